@@ -1,0 +1,1 @@
+//! Resumable batches of paid scrapes, stored in SQLite.

@@ -1,0 +1,1 @@
+//! A sans-IO GoFetch client for sdo's drivers.

@@ -1,0 +1,1 @@
+//! What sdo's drivers share: TLS, proxies, the clock and randomness.

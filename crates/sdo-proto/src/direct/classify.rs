@@ -1,0 +1,109 @@
+//! What a target's own replies mean.
+
+use std::time::{Duration, SystemTime};
+
+use http::header::{AUTHORIZATION, COOKIE, DATE, LOCATION, PROXY_AUTHORIZATION, RETRY_AFTER};
+use http::response::Parts;
+use http::{HeaderMap, HeaderName, Method, StatusCode, Uri};
+use percent_encoding::{CONTROLS, percent_encode};
+use url::Url;
+
+use crate::classify::{Classifier, Retry, Verdict};
+use crate::error::Refusal;
+use crate::fault::FaultKind;
+use crate::time::Time;
+use crate::wire::{header_text, retry_after_seconds};
+use crate::{ApiKind, Error, Request, Response};
+
+/// A target that asks for a longer rest than this is not tried again.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
+
+pub(super) struct Rules;
+
+impl Classifier for Rules {
+    fn head(&self, request: &Request, head: &Parts) -> Verdict {
+        if head.status.is_success() {
+            return Verdict::deliver();
+        }
+        match location(head.status, &head.headers).and_then(|location| hop(request, &location)) {
+            Some(hop) => Verdict::follow(hop),
+            None => Verdict::refuse().retry_if(is_passing(head.status)),
+        }
+    }
+
+    fn retries(&self, _method: &Method, _fault: FaultKind) -> bool {
+        true
+    }
+
+    fn error(&self, response: &Response, now: Time) -> Error {
+        let (status, headers) = (response.status(), response.headers());
+        let refusal = Refusal {
+            status: Some(status),
+            body: Some(String::from_utf8_lossy(response.body()).into_owned()),
+            retry_after: retry_after(headers, now),
+            ..Refusal::default()
+        };
+        if location(status, headers).is_some() {
+            return Error::refused(
+                ApiKind::BadRedirect,
+                "redirected to something that is not an http(s) URL",
+                refusal,
+            );
+        }
+        Error::refused(ApiKind::Status, format!("the target answered {status}"), refusal)
+            .with_retryable(is_passing(status))
+    }
+
+    fn pause(&self, retry: &Retry<'_>) -> Option<Duration> {
+        let asked = retry.error.and_then(Error::retry_after).unwrap_or_default();
+        (asked <= LONGEST_RETRY_AFTER).then(|| asked.max(retry.backoff))
+    }
+
+    fn max_redirects(&self) -> u32 {
+        10
+    }
+}
+
+/// The URL as it goes out: without user name, password or fragment.
+pub(super) fn sendable(mut url: Url) -> Result<Uri, http::uri::InvalidUri> {
+    let _ = (url.set_username(""), url.set_password(None));
+    url.set_fragment(None);
+    String::from(url).try_into()
+}
+
+fn is_passing(status: StatusCode) -> bool {
+    status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()
+}
+
+fn location(status: StatusCode, headers: &HeaderMap) -> Option<String> {
+    let value = headers.get(LOCATION)?.as_bytes().trim_ascii();
+    // Bytes that are not ASCII go back as they came, whatever their encoding.
+    (matches!(status.as_u16(), 301..=303 | 307 | 308) && !value.is_empty())
+        .then(|| percent_encode(value, CONTROLS).to_string())
+}
+
+fn hop(request: &Request, location: &str) -> Option<Request> {
+    let from = Url::parse(&request.uri().to_string()).ok()?;
+    let to = from.join(location).ok().filter(|to| matches!(to.scheme(), "http" | "https"))?;
+    let mut hop = request.clone();
+    // Each hop is made from the one before, so what is dropped once stays dropped.
+    if to.origin() != from.origin() {
+        for credential in
+            [AUTHORIZATION, PROXY_AUTHORIZATION, COOKIE, HeaderName::from_static("cookie2")]
+        {
+            hop.headers_mut().remove(credential);
+        }
+    }
+    *hop.uri_mut() = sendable(to).ok()?;
+    Some(hop)
+}
+
+fn retry_after(headers: &HeaderMap, now: Time) -> Option<Duration> {
+    let date = |name: HeaderName| {
+        let time = httpdate::parse_http_date(&header_text(headers, name.as_str())?).ok()?;
+        Some(Time::EPOCH + time.duration_since(SystemTime::UNIX_EPOCH).ok()?)
+    };
+    // The server's own clock is the one that its date was meant on.
+    let until_date = || Some(date(RETRY_AFTER)?.since(date(DATE).unwrap_or(now)));
+    retry_after_seconds(headers).map(Duration::from_secs).or_else(until_date)
+}

@@ -1,0 +1,285 @@
+//! The retry machine: one request, with all its attempts. It names no service.
+//!
+//! ```text
+//!            permit             head, body or fault             not to be retried
+//!   Queued ---------> Sending -----------------------> Ended ---------------------> done
+//!    ^  ^                | redirect                      | may be retried
+//!    |  '----------------'                               v
+//!    '--------------------- the pause is over ------- Backoff
+//! ```
+//!
+//! Only `Sending` holds a permit, so neither a pause nor a wait in the queue takes up a slot.
+
+use std::mem;
+use std::time::Duration;
+
+use http::response::Parts;
+use http::{StatusCode, Uri};
+
+use crate::batch::{Gate, Resting};
+use crate::classify::{Action, Classifier, Retry};
+use crate::error::Refusal;
+use crate::fault::Fault;
+use crate::inbox::Inbox;
+use crate::limiter::{Admission, Demand, Permit, Settlement, Ticket};
+use crate::redact::Secret;
+use crate::session::Session;
+use crate::time::{Tick, Time, Timeout};
+use crate::{ApiKind, Billing, Error, Request, Response, Result, events};
+
+/// In the extensions of a delivered response: how it was judged, and where redirects led.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Delivery {
+    pub(crate) billing: Billing,
+    pub(crate) last_hop: Option<Uri>,
+}
+
+/// What to send and by which rules. It stays the same over all attempts.
+pub(crate) struct Plan {
+    pub(crate) session: Session,
+    pub(crate) request: Request,
+    pub(crate) classifier: Box<dyn Classifier>,
+    pub(crate) timeout: Timeout,
+    pub(crate) demand: Demand,
+    pub(crate) streamed: bool,
+}
+
+pub(crate) struct Exchange {
+    plan: Plan,
+    state: State,
+    retries: u32,
+    /// The request that redirects have led to in this attempt, and their number.
+    hop: Option<(Box<Request>, u32)>,
+    billing: Billing,
+}
+
+enum State {
+    Queued(Queued),
+    Sending { permit: Permit, _seat: Option<Permit> },
+    Ended { ending: Ending, retry: bool },
+    Backoff { until: Time, _resting: Option<Resting> },
+}
+
+/// A call in a batch first takes one of the batch's seats, then the session's permit.
+#[derive(Default)]
+struct Queued {
+    seat: Option<Permit>,
+    ticket: Option<Ticket>,
+}
+
+enum Ending {
+    Settled(Result<Response>),
+    /// Wording the error needs the time, which only the next step brings.
+    Refused(Response),
+}
+
+#[allow(clippy::large_enum_variant)]
+pub(crate) enum Advance {
+    Send(Request, Timeout),
+    Wait(Option<Time>),
+    Done(Result<Response>),
+}
+
+impl Exchange {
+    pub(crate) fn new(plan: Plan) -> Self {
+        Exchange {
+            plan,
+            state: State::Queued(Queued::default()),
+            retries: 0,
+            hop: None,
+            billing: Billing::No,
+        }
+    }
+
+    pub(crate) fn secret(&self) -> &Secret {
+        self.plan.session.secret()
+    }
+
+    pub(crate) fn billing(&self) -> Billing {
+        self.billing
+    }
+
+    pub(crate) fn advance(&mut self, tick: &Tick<'_>, gate: Option<&Gate>) -> Advance {
+        loop {
+            match self.take_state() {
+                State::Queued(queued) => return self.queue(queued, tick, gate),
+                State::Ended { ending, retry } => {
+                    let outcome = self.conclude(ending, tick.now);
+                    let Some(pause) = self.pause(retry, &outcome, tick) else {
+                        return Advance::Done(outcome);
+                    };
+                    events::pause(self.retries + 1, pause);
+                    (self.retries, self.hop) = (self.retries + 1, None);
+                    self.state =
+                        State::Backoff { until: tick.now + pause, _resting: gate.map(Gate::rest) };
+                }
+                State::Backoff { until, .. } if until <= tick.now => {}
+                state @ State::Backoff { until, .. } => {
+                    self.state = state;
+                    return Advance::Wait(Some(until));
+                }
+                State::Sending { .. } => {
+                    unreachable!("an `Attempt` owns the exchange while it sends")
+                }
+            }
+        }
+    }
+
+    /// The outcome of the last attempt, if no other would follow it.
+    pub(crate) fn outcome(&mut self, tick: &Tick<'_>) -> Option<Result<Response>> {
+        match self.take_state() {
+            State::Ended { ending, retry } => {
+                let outcome = self.conclude(ending, tick.now);
+                self.pause(retry, &outcome, tick).is_none().then_some(outcome)
+            }
+            _ => None,
+        }
+    }
+
+    /// Judges one reply with no limiter and no retry.
+    pub(crate) fn read(mut self, head: Parts, body: &[u8], now: Time) -> Result<Response> {
+        let mut inbox = self.open(head);
+        let _ = inbox.push(body);
+        let (ending, _) = self.judge(inbox, Ok(()));
+        self.conclude(ending, now).map_err(|error| error.redacted(self.secret()))
+    }
+
+    pub(crate) fn open(&self, head: Parts) -> Inbox {
+        let request = self.current();
+        let verdict = self.plan.classifier.head(request, &head);
+        Inbox::new(
+            request.method(),
+            head,
+            verdict,
+            self.plan.session.max_response_bytes(),
+            self.plan.streamed,
+        )
+    }
+
+    pub(crate) fn fail(&mut self, fault: Fault) {
+        let maybe_paid = fault.kind().may_have_sent() && self.plan.demand.price.is_some();
+        let billing = if maybe_paid { Billing::Maybe } else { Billing::No };
+        events::fault(self.current(), self.retries, &fault, self.secret());
+        self.release(Settlement { billing, delivered: false, crowded: false });
+        self.billing = self.billing + billing;
+        let retry = self.may_retry(&fault);
+        let error = fault.into_error(self.plan.timeout).with_retryable(retry);
+        self.state = State::Ended { ending: Ending::Settled(Err(error)), retry };
+    }
+
+    pub(crate) fn close(&mut self, inbox: Inbox, end: Result<(), Fault>) {
+        let (billing, crowded) = (inbox.verdict.billing, inbox.verdict.crowded);
+        let delivered = matches!(inbox.verdict.action, Action::Deliver) && !inbox.verdict.retry;
+        events::reply(self.current(), self.retries, inbox.head.status, billing);
+        // Before decompressing, which needs no slot.
+        self.release(Settlement { billing, delivered, crowded });
+        if let Action::Follow(hop) = inbox.verdict.action {
+            self.billing = self.billing + billing;
+            return self.follow(hop, inbox.head.status);
+        }
+        let (ending, retry) = self.judge(inbox, end);
+        self.state = State::Ended { ending, retry };
+    }
+
+    fn queue(&mut self, mut queued: Queued, tick: &Tick<'_>, gate: Option<&Gate>) -> Advance {
+        loop {
+            let unseated = gate.filter(|_| queued.seat.is_none());
+            let mut ticket = queued.ticket.take().unwrap_or_else(|| match unseated {
+                Some(gate) => gate.ticket(),
+                None => self.plan.session.limiter().ticket(self.plan.demand),
+            });
+            match ticket.poll(tick) {
+                Admission::Granted(seat) if unseated.is_some() => queued.seat = Some(seat),
+                Admission::Granted(permit) => {
+                    self.state = State::Sending { permit, _seat: queued.seat };
+                    return Advance::Send(self.current().clone(), self.plan.timeout);
+                }
+                Admission::Wait(until) => {
+                    self.state = State::Queued(Queued { ticket: Some(ticket), ..queued });
+                    return Advance::Wait(until);
+                }
+                Admission::Refused(error) => return Advance::Done(Err(error)),
+            }
+        }
+    }
+
+    fn follow(&mut self, hop: Box<Request>, status: StatusCode) {
+        let (hops, most) =
+            (self.hop.as_ref().map_or(0, |(_, hops)| *hops), self.plan.classifier.max_redirects());
+        if hops < most {
+            self.hop = Some((hop, hops + 1));
+        } else {
+            let refusal = Refusal { status: Some(status), ..Refusal::default() };
+            let error = Error::refused(
+                ApiKind::TooManyRedirects,
+                format!("more than {most} redirects"),
+                refusal,
+            );
+            self.state = State::Ended { ending: Ending::Settled(Err(error)), retry: false };
+        }
+    }
+
+    /// How an attempt that got a head ends, and whether another may follow.
+    fn judge(&mut self, mut inbox: Inbox, end: Result<(), Fault>) -> (Ending, bool) {
+        let (billing, asked_retry) = (inbox.verdict.billing, inbox.verdict.retry);
+        self.billing = self.billing + billing;
+        let unpaid = !matches!(billing, Billing::Yes(_));
+        match (&inbox.verdict.action, end) {
+            (Action::Deliver, Ok(())) => {
+                let last_hop = self.hop.as_ref().map(|(hop, _)| hop.uri().clone());
+                inbox.head.extensions.insert(Delivery { billing, last_hop });
+                let response = inbox.into_delivered();
+                let retry = asked_retry && unpaid && response.is_ok();
+                (Ending::Settled(response), retry)
+            }
+            (Action::Deliver, Err(fault)) => {
+                // A sink cannot be rewound.
+                let retry = unpaid && !self.plan.streamed && self.may_retry(&fault);
+                let error = fault.into_error(self.plan.timeout).with_status(inbox.head.status);
+                (Ending::Settled(Err(error.with_retryable(retry))), retry)
+            }
+            (_, end) => (Ending::Refused(inbox.into_refused(end.is_err())), asked_retry && unpaid),
+        }
+    }
+
+    fn conclude(&self, ending: Ending, now: Time) -> Result<Response> {
+        match ending {
+            Ending::Settled(outcome) => outcome,
+            Ending::Refused(response) => Err(self.plan.classifier.error(&response, now)),
+        }
+        .map_err(|error| error.with_billing(self.billing))
+    }
+
+    fn pause(&self, retry: bool, outcome: &Result<Response>, tick: &Tick<'_>) -> Option<Duration> {
+        let policy = self.plan.session.retry_policy();
+        if !retry || self.retries >= policy.retries {
+            return None;
+        }
+        let backoff = policy.backoff.saturating_mul(2u32.saturating_pow(self.retries));
+        self.plan.classifier.pause(&Retry {
+            backoff: backoff.min(policy.max_backoff),
+            max_backoff: policy.max_backoff,
+            error: outcome.as_ref().err(),
+            random: tick.random,
+        })
+    }
+
+    fn may_retry(&self, fault: &Fault) -> bool {
+        fault.kind().is_network()
+            && self.plan.classifier.retries(self.current().method(), fault.kind())
+    }
+
+    fn release(&mut self, settlement: Settlement) {
+        if let State::Sending { permit, _seat } = self.take_state() {
+            permit.settle(settlement);
+        }
+    }
+
+    fn take_state(&mut self) -> State {
+        mem::replace(&mut self.state, State::Queued(Queued::default()))
+    }
+
+    fn current(&self) -> &Request {
+        self.hop.as_ref().map_or(&self.plan.request, |(hop, _)| hop)
+    }
+}

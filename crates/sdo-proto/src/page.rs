@@ -1,0 +1,230 @@
+//! A delivered reply, read the same way whichever service it came from.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, StatusCode};
+use serde::de::DeserializeOwned;
+
+use crate::exchange::Delivery;
+use crate::redact::Secret;
+use crate::wire::{header_text, integer_header, signed_header};
+use crate::{Billing, Error, Response, Result, json, text};
+
+/// The headers, in lower case, in which a service reports on a page.
+#[derive(Debug, Clone, Copy)]
+#[allow(missing_docs)] // Each is named for the method of `Page` that reads it.
+pub struct Dialect {
+    pub cost: Option<&'static str>,
+    pub remaining_credits: Option<&'static str>,
+    pub initial_status: Option<&'static str>,
+    pub target_url: Option<&'static str>,
+    pub resolved_url: Option<&'static str>,
+    pub redirected_location: Option<&'static str>,
+    pub cookies: Option<&'static str>,
+    pub request_id: Option<&'static str>,
+}
+
+impl Dialect {
+    /// No service stands between, so no header is trusted to speak for one.
+    pub const NONE: Dialect = Dialect {
+        cost: None,
+        remaining_credits: None,
+        initial_status: None,
+        target_url: None,
+        resolved_url: None,
+        redirected_location: None,
+        cookies: None,
+        request_id: None,
+    };
+
+    /// The credits that `headers` say were charged.
+    pub fn cost_in(&self, headers: &HeaderMap) -> Option<u64> {
+        integer_header(headers, self.cost?).filter(|&credits| credits < 1 << 53)
+    }
+}
+
+/// A page: its status, its headers as they came, and its decompressed body.
+///
+/// A page can have any status. The target's 404 is a page, and so is every reply that was paid for.
+#[derive(Clone)]
+pub struct Page {
+    status: StatusCode,
+    headers: HeaderMap,
+    body: Vec<u8>,
+    billing: Billing,
+    fetched_url: Option<String>,
+    is_utf8: bool,
+    dialect: &'static Dialect,
+    secret: Secret,
+}
+
+impl Page {
+    /// The reply's status.
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
+    /// Whether the status is from 200 to 299.
+    pub fn is_success(&self) -> bool {
+        self.status.is_success()
+    }
+
+    /// Whether the status is 400 or above.
+    pub fn is_error(&self) -> bool {
+        self.status.as_u16() >= 400
+    }
+
+    /// Every header as received, repeats and `Content-Encoding` included.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    /// A header's first value, unless it is empty.
+    pub fn header(&self, name: &str) -> Option<Cow<'_, str>> {
+        header_text(&self.headers, name)
+    }
+
+    /// The `Content-Type` header.
+    pub fn content_type(&self) -> Option<Cow<'_, str>> {
+        self.header(CONTENT_TYPE.as_str())
+    }
+
+    /// Whether the `Content-Type` speaks of JSON.
+    pub fn is_json(&self) -> bool {
+        self.content_type().is_some_and(|value| value.to_ascii_lowercase().contains("json"))
+    }
+
+    /// The body.
+    pub fn bytes(&self) -> &[u8] {
+        &self.body
+    }
+
+    /// The body, without a copy.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.body
+    }
+
+    /// The body as text. The encoding comes from a BOM, the `Content-Type` or a `<meta>`, as in a
+    /// browser, and is otherwise UTF-8. Invalid bytes become U+FFFD.
+    pub fn text(&self) -> Cow<'_, str> {
+        if self.is_utf8 { text::utf8(&self.body) } else { text::decode(&self.headers, &self.body) }
+    }
+
+    /// The body as JSON. If it is not, the page is still there to be read another way.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        json::read(&self.body).map_err(|error| self.own(error))
+    }
+
+    /// The body as a parsed HTML document, for CSS selection.
+    #[cfg(feature = "html")]
+    pub fn html(&self) -> crate::html::Html {
+        crate::html::Html::parse(&self.text())
+    }
+
+    /// The credits that the service says it charged. `None` means unknown, not free.
+    pub fn cost(&self) -> Option<u64> {
+        self.dialect.cost_in(&self.headers)
+    }
+
+    /// Whether the page was charged for, by the service's rules.
+    pub fn billing(&self) -> Billing {
+        self.billing
+    }
+
+    /// The account's balance (Scrape.do).
+    pub fn remaining_credits(&self) -> Option<i64> {
+        signed_header(&self.headers, self.dialect.remaining_credits?)
+    }
+
+    /// The target's first status, before its redirects (Scrape.do).
+    pub fn initial_status(&self) -> Option<u64> {
+        integer_header(&self.headers, self.dialect.initial_status?)
+    }
+
+    /// The URL that was asked for (Scrape.do).
+    pub fn target_url(&self) -> Option<Cow<'_, str>> {
+        self.header(self.dialect.target_url?)
+    }
+
+    /// The URL after the target's redirects.
+    pub fn resolved_url(&self) -> Option<Cow<'_, str>> {
+        self.fetched_url
+            .as_deref()
+            .map(Cow::Borrowed)
+            .or_else(|| self.header(self.dialect.resolved_url?))
+    }
+
+    /// Where the target redirects to, when redirects are not followed (Scrape.do).
+    pub fn redirected_location(&self) -> Option<Cow<'_, str>> {
+        self.header(self.dialect.redirected_location?)
+    }
+
+    /// The target's cookies as the service reports them: `a=1; b=2`.
+    pub fn cookies(&self) -> Option<Cow<'_, str>> {
+        self.header(self.dialect.cookies?)
+    }
+
+    /// The service's id for the request, which its support asks for.
+    pub fn request_id(&self) -> Option<Cow<'_, str>> {
+        self.header(self.dialect.request_id?)
+    }
+}
+
+/// For services.
+impl Page {
+    /// The page of an exchange's response.
+    pub fn delivered(response: Response, dialect: &'static Dialect, secret: Secret) -> Self {
+        let (head, body) = response.into_parts();
+        let billing =
+            head.extensions.get::<Delivery>().map_or(Billing::No, |delivery| delivery.billing);
+        Page {
+            status: head.status,
+            headers: head.headers,
+            body,
+            billing,
+            fetched_url: None,
+            is_utf8: false,
+            dialect,
+            secret,
+        }
+    }
+
+    /// Makes an error about this page fit to leave: redacted, and with the page's billing.
+    pub fn own(&self, error: Error) -> Error {
+        error.with_billing(self.billing).redacted(&self.secret)
+    }
+
+    pub(crate) fn redact(&self, text: &str) -> String {
+        self.secret.redact(text)
+    }
+
+    pub(crate) fn known_as_utf8(mut self) -> Self {
+        self.is_utf8 = true;
+        self
+    }
+
+    pub(crate) fn fetched_from(mut self, url: String) -> Self {
+        self.fetched_url = Some(url);
+        self
+    }
+}
+
+/// A page from elsewhere, such as a store or a test. The body is already decompressed.
+impl From<Response> for Page {
+    fn from(response: Response) -> Self {
+        Page::delivered(response, &Dialect::NONE, Secret::default())
+    }
+}
+
+/// Shows neither headers nor body, in which a server may echo the token.
+impl fmt::Debug for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Page")
+            .field("status", &self.status)
+            .field("bytes", &self.body.len())
+            .field("cost", &self.cost())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,201 @@
+//! The job API's requests.
+
+use std::collections::BTreeMap;
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderValue, Method};
+use serde_json::Value;
+
+use super::filter::{JobFilter, LARGEST_PAGE};
+use super::options::JobOptions;
+use super::replies::{Account, CreatedJob, Job, JobList, TaskResult};
+use crate::billing::Price;
+use crate::call::Call;
+use crate::pages::Pages;
+use crate::scrapedo::api::Api;
+use crate::scrapedo::classify::Rules;
+use crate::scrapedo::plugin;
+use crate::session::ExchangeBuilder;
+use crate::wire::{self, header_value};
+use crate::{Billing, Error, ErrorKind, Json, Result, json};
+
+/// The most tasks that the service takes in one job.
+const LARGEST_JOB: usize = 1000;
+
+impl Api {
+    pub(super) fn create(&self, targets: &[String], options: &JobOptions) -> Call<CreatedJob> {
+        self.session.call(|| {
+            if targets.is_empty() {
+                return Err(Error::invalid("a job needs at least one target"));
+            }
+            self.post_job(
+                options.body("Targets", Json::new(targets))?,
+                options.price(),
+                targets.len(),
+            )
+        })
+    }
+
+    pub(super) fn create_plugin(
+        &self,
+        key: &str,
+        params: &[Json],
+        options: &JobOptions,
+    ) -> Call<CreatedJob> {
+        let is_word = |word: &str| {
+            !word.is_empty() && word.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        };
+        self.session.call(|| {
+            if !key.contains('/') || !key.split('/').all(is_word) {
+                return Err(Error::invalid(format!(
+                    "{key:?} is not a plugin key, which looks like amazon/pdp"
+                )));
+            }
+            let list = Json::new(params);
+            list.text()?;
+            if !(1..=LARGEST_JOB).contains(&params.len())
+                || !params.iter().all(|entry| entry.starts_with('{'))
+            {
+                return Err(Error::invalid(format!(
+                    "a plugin job takes 1 to {LARGEST_JOB} objects of parameters"
+                )));
+            }
+            let source = Json::new(&BTreeMap::from([("Key", Json::new(key)), ("Params", list)]));
+            self.post_job(options.body("Plugin", source)?, plugin::price(key), params.len())
+        })
+    }
+
+    pub(super) fn submit(
+        &self,
+        targets: Vec<String>,
+        options: &JobOptions,
+    ) -> Call<Vec<CreatedJob>> {
+        self.clone().submit_rest(targets, options.clone(), Vec::new())
+    }
+
+    fn submit_rest(
+        self,
+        targets: Vec<String>,
+        options: JobOptions,
+        mut created: Vec<CreatedJob>,
+    ) -> Call<Vec<CreatedJob>> {
+        let Some(share) = targets.chunks(LARGEST_JOB).nth(created.len()) else {
+            return Call::done(Ok(created));
+        };
+        let named = self.create(share, &options).try_map(|job| match job.id.as_str() {
+            "" => Err(Error::new(
+                ErrorKind::Decode,
+                "the service accepted a job without giving its id",
+            )),
+            _ => Ok(job),
+        });
+        named.then(move |job| match job {
+            Ok(job) => {
+                created.push(job);
+                self.submit_rest(targets, options, created)
+            }
+            Err(error) if created.is_empty() => Call::done(Err(error)),
+            Err(error) => {
+                let note =
+                    format!("the first {} targets were submitted", created.len() * LARGEST_JOB);
+                Call::done(Err(error
+                    .with_note(note)
+                    .with_job_ids(created.into_iter().map(|job| job.id))))
+            }
+        })
+    }
+
+    pub(super) fn status(&self, job_id: &str) -> Call<Job> {
+        self.get(job_path(&[job_id]), Job::read)
+    }
+
+    pub(super) fn result(&self, job_id: &str, task_id: &str) -> Call<TaskResult> {
+        self.get(job_path(&[job_id, task_id]), TaskResult::read)
+    }
+
+    pub(super) fn list(&self, filter: &JobFilter) -> Call<JobList> {
+        self.get(filter.query().map(|query| query.onto("/jobs".to_owned())), JobList::read)
+    }
+
+    /// `previous` holds the last page's ids: a job that is created meanwhile pushes some of them
+    /// onto this one.
+    pub(super) fn list_from(
+        self,
+        mut filter: JobFilter,
+        previous: Vec<String>,
+    ) -> Call<Pages<Job>> {
+        filter.page = filter.page.max(1);
+        if filter.page_size == 0 {
+            filter.page_size = LARGEST_PAGE;
+        }
+        self.list(&filter).map(move |list| {
+            let ids: Vec<_> = list.jobs.iter().map(|job| job.id.clone()).collect();
+            let pages = Pages::of(
+                list.jobs
+                    .into_iter()
+                    .filter(|job| job.id.is_empty() || !previous.contains(&job.id)),
+            );
+            match filter.page.checked_add(1) {
+                Some(next) if !ids.is_empty() && i64::from(next) <= list.total_pages => {
+                    pages.followed_by(self.list_from(filter.page(next), ids))
+                }
+                _ => pages,
+            }
+        })
+    }
+
+    pub(super) fn cancel(&self, job_id: &str) -> Call<()> {
+        self.session.call(|| {
+            Ok(self
+                .job_exchange(Method::DELETE, &job_path(&[job_id])?, Vec::new())?
+                .call()
+                .map(drop))
+        })
+    }
+
+    pub(super) fn me(&self) -> Call<Account> {
+        self.get(Ok("/me".to_owned()), Account::read)
+    }
+
+    fn post_job(&self, body: Vec<u8>, each: Price, tasks: usize) -> Result<Call<CreatedJob>> {
+        let price = Price { list: each.list * tasks as u64, most: each.most * tasks as u64 };
+        let created =
+            read(self.job_exchange(Method::POST, "/jobs", body)?.costs(price), CreatedJob::read);
+        Ok(created.map_err(|error| match (error.billing(), error.kind()) {
+            (Billing::No, kind) if kind != ErrorKind::Decode => error,
+            _ => error.with_note("the job may exist, so list the jobs before creating it again"),
+        }))
+    }
+
+    fn get<T: 'static>(&self, path: Result<String>, reader: fn(Value) -> T) -> Call<T> {
+        self.session.call(|| Ok(read(self.job_exchange(Method::GET, &path?, Vec::new())?, reader)))
+    }
+
+    fn job_exchange(&self, method: Method, path: &str, body: Vec<u8>) -> Result<ExchangeBuilder> {
+        let mut token = header_value("the token", self.session.secret().expose())?;
+        token.set_sensitive(true);
+        let mut headers = HeaderMap::new();
+        headers.insert("x-token", token);
+        if !body.is_empty() {
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        }
+        let request =
+            wire::request(method, format!("{}/api/v1{path}", self.origins.jobs), headers, body)?;
+        // Jobs have a pool of their own, apart from the plan's slots.
+        Ok(self.session.exchange(request, Rules::Jobs).without_slot())
+    }
+}
+
+fn read<T: 'static>(exchange: ExchangeBuilder, reader: fn(Value) -> T) -> Call<T> {
+    exchange.call().try_map(move |response| json::read_object(response.body()).map(reader))
+}
+
+fn job_path(ids: &[&str]) -> Result<String> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+    match ids.iter().find(|id| !(1..=128).contains(&id.len()) || !id.bytes().all(is_plain)) {
+        Some(id) => Err(Error::invalid(format!(
+            "{id:?} is not an id, which is 1 to 128 letters, digits, _ or -"
+        ))),
+        None => Ok(format!("/jobs/{}", ids.join("/"))),
+    }
+}

@@ -1,0 +1,105 @@
+//! Plugins: the gateway's ready-made scrapers, each under a route.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use http::{HeaderMap, Method};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::api::{Api, outlasting};
+use super::check::check_key;
+use super::classify::Rules;
+use super::scrape::DEAREST;
+use crate::billing::Price;
+use crate::call::Call;
+use crate::wire::{Query, is_digits};
+use crate::{Error, Json, Page, Result};
+
+impl Api {
+    pub(super) fn plugin(&self, route: &str, params: &(impl Serialize + ?Sized)) -> Call<Page> {
+        self.session.call(|| {
+            let (path, pairs) = (path(route)?, pairs(&Json::new(params))?);
+            let mut query = Query::new();
+            for (key, value) in &pairs {
+                query.pair(key, value);
+            }
+            let request = self.gateway_request(
+                Method::GET,
+                &path,
+                &query.into_string(),
+                HeaderMap::new(),
+                Vec::new(),
+            )?;
+            let exchange = self
+                .session
+                .exchange(request, Rules::Pages { transparent: false })
+                .costs(price(route));
+            Ok(outlasting(exchange, gateway_timeout(&pairs)).call().map(self.page_reader()))
+        })
+    }
+}
+
+pub(super) fn price(route: &str) -> Price {
+    let list = match route {
+        "google/search" => 10,
+        "google/search/ai-overview" => 5,
+        _ => 1,
+    };
+    Price { list, most: DEAREST }
+}
+
+fn path(route: &str) -> Result<String> {
+    let is_word = |word: &str| {
+        !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
+    };
+    match route {
+        // Without its slash, this one route answers with a redirect.
+        "amazon" | "amazon/" => Ok("/plugin/amazon/".to_owned()),
+        _ if route.split(['/', '-']).all(is_word) => Ok(format!("/plugin/{route}")),
+        _ => Err(Error::invalid(format!(
+            "{route:?} is not a plugin route, which looks like google/search"
+        ))),
+    }
+}
+
+/// The parameters as text, sorted by key.
+fn pairs(params: &Json) -> Result<Vec<(String, String)>> {
+    let text = params.text()?;
+    let unreadable =
+        |_| Error::invalid("a plugin's parameters must be a struct, a map or a list of pairs");
+    let mut fields: Vec<(String, &RawValue)> = match params.starts_with('{') {
+        true => Vec::from_iter(serde_json::from_str::<BTreeMap<_, _>>(text).map_err(unreadable)?),
+        false => serde_json::from_str::<Option<_>>(text).map_err(unreadable)?.unwrap_or_default(),
+    };
+    fields.sort_by(|(a, _), (b, _)| a.cmp(b));
+    let mut pairs = Vec::new();
+    for (key, value) in fields {
+        check_key(&key, &["token"])?;
+        for element in serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]) {
+            match element.get() {
+                "null" => {}
+                list if list.starts_with('[') => {
+                    return Err(Error::invalid(format!(
+                        "the parameter {key:?} holds a list in a list"
+                    )));
+                }
+                json => pairs.push((
+                    key.clone(),
+                    serde_json::from_str(json).unwrap_or_else(|_| json.to_owned()),
+                )),
+            }
+        }
+    }
+    Ok(pairs)
+}
+
+fn gateway_timeout(pairs: &[(String, String)]) -> Duration {
+    let mut timeouts = pairs.iter().filter(|(key, _)| key == "timeout");
+    match (timeouts.next(), timeouts.next()) {
+        (Some((_, millis)), None) if is_digits(millis) => {
+            Duration::from_millis(millis.parse().unwrap_or(u64::MAX))
+        }
+        _ => Duration::ZERO,
+    }
+}

@@ -1,0 +1,30 @@
+//! Checked pieces of a request, and readers for a reply's headers.
+
+mod address;
+mod headers;
+mod query;
+
+pub(crate) use self::address::check_target;
+pub use self::address::{
+    base_url, basic_authentication, invalid_target, is_loopback, parse_target,
+};
+pub use self::headers::{
+    Headers, header_text, header_value, is_digits, media_type, retry_after_seconds,
+};
+pub(crate) use self::headers::{integer_header, signed_header};
+pub use self::query::{Query, encode};
+
+use http::{HeaderMap, Method, Uri};
+
+use crate::{Error, Request, Result};
+
+/// A request to an absolute URL whose parts are already encoded.
+pub fn request(method: Method, url: String, headers: HeaderMap, body: Vec<u8>) -> Result<Request> {
+    let uri = Uri::try_from(url)
+        .map_err(|why| Error::invalid(format!("cannot send this request: {why}")))?;
+    let mut request = Request::new(body);
+    *request.method_mut() = method;
+    *request.uri_mut() = uri;
+    *request.headers_mut() = headers;
+    Ok(request)
+}

@@ -1,0 +1,1 @@
+//! The async driver of sdo, on reqwest and tokio.

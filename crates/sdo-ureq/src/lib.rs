@@ -1,0 +1,1 @@
+//! The blocking driver of sdo, on ureq.

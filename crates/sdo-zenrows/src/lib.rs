@@ -1,0 +1,1 @@
+//! A sans-IO ZenRows client for sdo's drivers.
