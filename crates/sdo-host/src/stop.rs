@@ -1,0 +1,95 @@
+//! A signal that ends calls from outside.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Waker;
+
+/// A signal for a driver's `cancel_on` or `drain_on`. Clones share it, and it is never taken back.
+#[derive(Debug, Clone, Default)]
+pub struct Stop(Arc<Signal>);
+
+#[derive(Debug, Default)]
+struct Signal {
+    stopped: AtomicBool,
+    watchers: Mutex<Watchers>,
+}
+
+#[derive(Debug, Default)]
+struct Watchers {
+    next_id: u64,
+    wakers: BTreeMap<u64, Waker>,
+}
+
+impl Stop {
+    /// A signal that has not been given yet.
+    pub fn new() -> Self {
+        Stop::default()
+    }
+
+    /// Gives the signal, from any thread.
+    pub fn stop(&self) {
+        self.0.stopped.store(true, Ordering::SeqCst);
+        let wakers = mem::take(&mut self.watchers().wakers);
+        wakers.into_values().for_each(Waker::wake);
+    }
+
+    /// Whether the signal has been given.
+    pub fn is_stopped(&self) -> bool {
+        self.0.stopped.load(Ordering::SeqCst)
+    }
+
+    fn watchers(&self) -> MutexGuard<'_, Watchers> {
+        self.0.watchers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Any number of signals, of which one is enough.
+#[derive(Debug, Clone, Default)]
+pub struct Stops(Vec<Stop>);
+
+impl Stops {
+    /// Heeds one more signal.
+    pub fn add(&mut self, stop: &Stop) {
+        self.0.push(stop.clone());
+    }
+
+    /// Whether there is no signal to heed.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether one of them has been given.
+    pub fn is_stopped(&self) -> bool {
+        self.0.iter().any(Stop::is_stopped)
+    }
+
+    /// Wakes `waker` on a signal given while the result lives. Ask
+    /// [`is_stopped`](Stops::is_stopped) afterwards, for one given before.
+    pub fn watch(&self, waker: &Waker) -> Watch {
+        let register = |stop: &Stop| {
+            let mut watchers = stop.watchers();
+            let id = watchers.next_id;
+            watchers.next_id += 1;
+            watchers.wakers.insert(id, waker.clone());
+            (stop.clone(), id)
+        };
+        Watch(self.0.iter().map(register).collect())
+    }
+}
+
+/// Keeps a waker registered with [`Stops`].
+#[derive(Debug)]
+#[must_use]
+pub struct Watch(Vec<(Stop, u64)>);
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        for (stop, id) in &self.0 {
+            let waker = stop.watchers().wakers.remove(id);
+            // Outside the lock: this may be the last owner of a task that watches too.
+            drop(waker);
+        }
+    }
+}

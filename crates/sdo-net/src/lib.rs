@@ -1,1 +1,0 @@
-//! What sdo's drivers share: TLS, proxies, the clock and randomness.

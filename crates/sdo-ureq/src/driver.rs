@@ -1,0 +1,125 @@
+//! The blocking driver and its settings.
+
+use std::fmt;
+use std::sync::Arc;
+
+use sdo_host::{Host, Stop, Stops};
+use sdo_proto::machine::{Batch, Call, Clock, Pages};
+use sdo_proto::{Driver, Result};
+
+use crate::{Download, Items, Results, Transport, transport};
+
+/// Makes a client's methods block. Clones share their connections, and threads may share it.
+#[derive(Clone)]
+#[must_use]
+pub struct Blocking {
+    pub(crate) transport: Arc<dyn Transport>,
+    pub(crate) host: Host,
+    /// These end waits, and let nothing more be sent.
+    pub(crate) halts: Stops,
+    /// These also close the connection of a request in flight.
+    pub(crate) hangups: Stops,
+    /// These also leave a transport that does not return.
+    pub(crate) cancels: Stops,
+}
+
+impl Default for Blocking {
+    fn default() -> Self {
+        Blocking {
+            transport: Arc::new(transport::built_in()),
+            host: Host::default(),
+            halts: Stops::default(),
+            hangups: Stops::default(),
+            cancels: Stops::default(),
+        }
+    }
+}
+
+impl Blocking {
+    /// A driver on ureq, with the system's roots and the environment's proxies.
+    pub fn new() -> Self {
+        Blocking::default()
+    }
+
+    /// Connects with these proxies, roots and client certificate.
+    #[cfg(feature = "ureq")]
+    pub fn with_network(self, network: crate::Network) -> Self {
+        self.with_transport(crate::UreqTransport::new(&network))
+    }
+
+    /// Sends through another HTTP stack.
+    pub fn with_transport(mut self, transport: impl Transport) -> Self {
+        self.transport = Arc::new(transport);
+        self
+    }
+
+    /// Takes the time from `clock`, which may skip pauses.
+    pub fn with_clock(mut self, clock: impl Clock) -> Self {
+        self.host.set_clock(clock);
+        self
+    }
+
+    /// Shows clients these variables in place of the environment.
+    pub fn with_env(
+        mut self,
+        variables: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.host.set_env(variables);
+        self
+    }
+
+    /// On the signal, calls send nothing more and stop waiting. A request in flight still gets
+    /// its reply, so nothing that was paid for is lost.
+    pub fn drain_on(mut self, stop: &Stop) -> Self {
+        self.halts.add(stop);
+        self
+    }
+
+    /// On the signal, calls end at once with [`Cancelled`](sdo_proto::ErrorKind::Cancelled).
+    /// A request in flight is abandoned, and its error says that it may have been billed.
+    pub fn cancel_on(mut self, stop: &Stop) -> Self {
+        self.cancels.add(stop);
+        self.hang_up_on(stop)
+    }
+
+    pub(crate) fn hang_up_on(mut self, stop: &Stop) -> Self {
+        self.hangups.add(stop);
+        self.drain_on(stop)
+    }
+}
+
+impl Driver for Blocking {
+    type Reply<T: Send + 'static> = Result<T>;
+    type Items<T: Send + 'static> = Items<T>;
+    type Batch<I: Iterator<Item = Call<T>>, T: Send + 'static> = Results<I, T>;
+    type Download = Download;
+
+    fn run<T: Send + 'static>(&self, call: Call<T>) -> Result<T> {
+        self.run_watched(call, |_| Ok(()))
+    }
+
+    fn items<T: Send + 'static>(&self, pages: Pages<T>) -> Items<T> {
+        Items::new(self.clone(), pages)
+    }
+
+    fn batch<I: Iterator<Item = Call<T>>, T: Send + 'static>(
+        &self,
+        batch: Batch<I>,
+    ) -> Results<I, T> {
+        Results::new(self.clone(), batch)
+    }
+
+    fn download(&self, call: Call<u64>) -> Download {
+        Download::new(self.clone(), call)
+    }
+
+    fn var(&self, name: &str) -> Option<String> {
+        self.host.var(name)
+    }
+}
+
+impl fmt::Debug for Blocking {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Blocking").finish_non_exhaustive()
+    }
+}

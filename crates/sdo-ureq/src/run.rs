@@ -1,0 +1,163 @@
+//! The loop that moves one call's bytes and time.
+
+use std::io::{self, Read, Write};
+use std::sync::{Arc, mpsc};
+use std::task::{Wake, Waker};
+use std::thread::{self, Thread};
+
+use sdo_proto::machine::{Call, Fault, FaultKind, Flow, Receiving, Step, Time, Timeout};
+use sdo_proto::{Billing, Request, Result, http};
+
+use crate::{Blocking, Body};
+
+const READ_SIZE: usize = 16 << 10;
+
+/// What [`Blocking::run_watched`] reports.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A request has its slot, and goes out when the watcher returns.
+    Sending,
+    /// An attempt is over and the call begins to wait. This is its billing so far.
+    Waiting(Billing),
+}
+
+impl Blocking {
+    /// Runs a call and tells `watcher` of its progress, for a caller who keeps a journal. An
+    /// error from the watcher ends the call with that error, and nothing more is sent.
+    pub fn run_watched<T>(
+        &self,
+        call: Call<T>,
+        mut watcher: impl FnMut(Event) -> Result<()>,
+    ) -> Result<T> {
+        self.drive(call, &mut io::sink(), &mut watcher)
+    }
+
+    pub(crate) fn drive<T>(
+        &self,
+        mut call: Call<T>,
+        sink: &mut dyn Write,
+        watcher: &mut dyn FnMut(Event) -> Result<()>,
+    ) -> Result<T> {
+        let waker = Waker::from(Arc::new(Unpark(thread::current())));
+        let mut has_just_sent = false;
+        loop {
+            let tick = self.host.tick(&waker);
+            if self.halts.is_stopped() {
+                return call.cancel(&tick);
+            }
+            call = match call.step(&tick) {
+                Step::Done(result) => return result,
+                Step::Wait(until, call) => {
+                    if std::mem::take(&mut has_just_sent) {
+                        let billing = call.billing();
+                        watcher(Event::Waiting(billing)).map_err(|e| e.with_billing(billing))?;
+                    }
+                    self.wait(until, &waker);
+                    call
+                }
+                Step::Send(request, timeout, attempt) => {
+                    if let Err(error) = watcher(Event::Sending) {
+                        let billing = attempt.fail(FaultKind::Withheld.into()).billing();
+                        return Err(error.with_billing(billing));
+                    }
+                    has_just_sent = true;
+                    match self.send(request, timeout, &waker).map(http::Response::into_parts) {
+                        Ok((head, mut body)) => {
+                            let mut receiving = attempt.head(head);
+                            let end = self.receive(&mut body, &mut receiving, sink);
+                            drop(body);
+                            receiving.finish(end)
+                        }
+                        Err(fault) => attempt.fail(fault),
+                    }
+                }
+            };
+        }
+    }
+
+    fn wait(&self, until: Option<Time>, waker: &Waker) {
+        let _watch = self.halts.watch(waker);
+        match until {
+            _ if self.halts.is_stopped() => {}
+            Some(until) => thread::park_timeout(self.host.time_to(until)),
+            None => thread::park(),
+        }
+    }
+
+    fn send(
+        &self,
+        mut request: Request,
+        timeout: Timeout,
+        waker: &Waker,
+    ) -> Result<http::Response<Body>, Fault> {
+        if !self.hangups.is_empty() {
+            request.extensions_mut().insert(self.hangups.clone());
+        }
+        if self.cancels.is_empty() {
+            return self.transport.send(request, timeout);
+        }
+        // A name lookup or a foreign transport cannot be interrupted, only left behind.
+        let (sender, answer) = mpsc::channel();
+        let (transport, done) = (self.transport.clone(), WakeOnDrop(waker.clone()));
+        let send = move || {
+            // Dropped in reverse, so that the wake comes after the channel closes, also in a panic.
+            let (_done, sender) = (done, sender);
+            let _ = sender.send(transport.send(request, timeout));
+        };
+        thread::Builder::new().spawn(send).map_err(|why| Fault::new(FaultKind::NotSent, why))?;
+        let _watch = self.cancels.watch(waker);
+        loop {
+            match answer.try_recv() {
+                Ok(answer) => return answer,
+                Err(mpsc::TryRecvError::Disconnected) => {
+                    return Err(Fault::new(FaultKind::Lost, "the transport panicked"));
+                }
+                Err(_) if self.cancels.is_stopped() => return Err(FaultKind::Cancelled.into()),
+                Err(_) => thread::park(),
+            }
+        }
+    }
+
+    fn receive<T>(
+        &self,
+        body: &mut Body,
+        receiving: &mut Receiving<T>,
+        sink: &mut dyn Write,
+    ) -> Result<(), Fault> {
+        let unwritable = |why| Fault::new(FaultKind::Sink, why);
+        let mut buffer = [0; READ_SIZE];
+        loop {
+            let bytes = match body.read(&mut buffer) {
+                Ok(0) => return sink.flush().map_err(unwritable),
+                Ok(count) => &buffer[..count],
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                Err(error) => return Err(error.into()),
+            };
+            match receiving.push(bytes) {
+                Flow::More => {}
+                Flow::Write => sink.write_all(bytes).map_err(unwritable)?,
+                Flow::Stop => return Ok(()),
+            }
+            if self.hangups.is_stopped() {
+                return Err(FaultKind::Cancelled.into());
+            }
+        }
+    }
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
+struct WakeOnDrop(Waker);
+
+impl Drop for WakeOnDrop {
+    fn drop(&mut self) {
+        self.0.wake_by_ref();
+    }
+}
