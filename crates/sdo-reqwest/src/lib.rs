@@ -1,1 +1,62 @@
-//! The async driver of sdo, on reqwest and tokio.
+//! The async driver of sdo, a client for paid web-scraping APIs. It re-exports the whole core, so
+//! it is the one crate that a program on Tokio needs. Its futures are `Send` and `'static`.
+//!
+//! ```
+//! use sdo_reqwest::{Async, Scrape, ScrapeDo};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let sandbox = sdo_mock::Sandbox::start()?;
+//! # let settings = sandbox.settings();
+//! # #[cfg(any())]
+//! let settings = sdo_reqwest::Settings::new(); // The token comes from SDO_TOKEN.
+//! let client = ScrapeDo::new(Async::new(), settings)?;
+//!
+//! let page = client.scrape(Scrape::new("https://example.com").render()).await?;
+//! assert_eq!(page.cost(), Some(5));
+//!
+//! let urls = (1..=20).map(|number| format!("https://example.com/item/{number}"));
+//! let mut pages = client.scrape_all(urls, 5);
+//! while let Some((index, page)) = pages.next().await {
+//!     println!("{index}: {} bytes", page?.bytes().len());
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `reqwest` (default) | The HTTP stack. Without it, pass your own to [`Async::with_transport`]. |
+//! | `html` | CSS selection: `Page::html` |
+//! | `tracing` | A debug event, with the target `sdo`, for each attempt and pause |
+
+mod batch;
+mod download;
+mod driver;
+mod items;
+mod reply;
+mod run;
+#[cfg(feature = "reqwest")]
+mod stack;
+mod transport;
+mod watchdog;
+
+pub use bytes::Bytes;
+pub use futures_util::future::BoxFuture;
+#[cfg(feature = "reqwest")]
+pub use reqwest::ClientBuilder;
+#[cfg(feature = "reqwest")]
+pub use sdo_host::Network;
+pub use sdo_host::Stop;
+pub use sdo_proto::*;
+
+pub use crate::batch::Results;
+pub use crate::download::Download;
+pub use crate::driver::Async;
+pub use crate::items::Items;
+pub use crate::reply::Reply;
+#[cfg(feature = "reqwest")]
+pub use crate::stack::ReqwestTransport;
+pub use crate::transport::{Body, Transport};
