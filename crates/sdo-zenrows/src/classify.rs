@@ -1,0 +1,41 @@
+//! What ZenRows' replies mean. Each is a page, whatever its status.
+
+use sdo_proto::http::Method;
+use sdo_proto::http::response::Parts;
+use sdo_proto::machine::{FaultKind, Time};
+use sdo_proto::service::{Classifier, Verdict};
+use sdo_proto::{Billing, Error, Page, Request, Response};
+
+use crate::page::{DIALECT, decimal, is_problem, refusal};
+
+pub(crate) struct Rules {
+    pub(crate) billed_statuses: Vec<i64>,
+}
+
+impl Classifier for Rules {
+    fn head(&self, request: &Request, head: &Parts) -> Verdict {
+        let (status, credits) = (head.status.as_u16(), DIALECT.cost_in(&head.headers).unwrap_or(0));
+        let is_billed = matches!(status, 200..=299 | 404 | 410)
+            || (self.billed_statuses.contains(&status.into()) && !is_problem(&head.headers))
+            || ["x-request-credits", "x-request-cost"].iter().any(|name| states_charge(head, name));
+        if is_billed {
+            return Verdict::deliver().billed(Billing::Yes(credits));
+        }
+        let failed_safely = matches!(status, 422 | 500) && request.method() == Method::GET;
+        Verdict::deliver().retry_if(status == 429 || failed_safely).crowded_if(status == 429)
+    }
+
+    fn retries(&self, method: &Method, fault: FaultKind) -> bool {
+        method == Method::GET || !fault.may_have_sent()
+    }
+
+    fn error(&self, response: &Response, _: Time) -> Error {
+        refusal(&Page::from(response.clone()))
+    }
+}
+
+/// Any positive number counts here, even one that is no usable figure: in doubt, do not pay again.
+fn states_charge(head: &Parts, name: &str) -> bool {
+    let amounts = head.headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
+    amounts.filter_map(decimal).any(|amount| amount > 0.0)
+}
