@@ -1,0 +1,162 @@
+//! The global flags, and the clients that they make.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sdo_mock::Sandbox;
+use sdo_ureq::machine::{Fault, FaultKind, Timeout};
+use sdo_ureq::scrapedo::parse_timeout;
+use sdo_ureq::{
+    Blocking, Body, Direct, Network, Request, ScrapeDo, Settings, Transport, UreqTransport, http,
+};
+use sdo_zenrows::ZenRows;
+
+use crate::auth::{filled, find_token, variable};
+use crate::failure::{AUTH, Failure, Outcome};
+use crate::{VERSION, console};
+
+const ZENROWS_KEY: &str = "ZENROWS_API_KEY";
+
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The token, in place of SDO_TOKEN, ZENROWS_API_KEY or the saved one
+    #[arg(long, global = true)]
+    pub(crate) token: Option<String>,
+    /// Use a made-up gateway inside this process: no token, no network, no charge
+    #[arg(long, global = true)]
+    pub(crate) sandbox: bool,
+    /// The limit on each attempt; also SDO_TIMEOUT [default: 70, ZenRows 180, direct 30]
+    #[arg(long, global = true, value_name = "SECONDS")]
+    client_timeout: Option<String>,
+    /// Further attempts after a failure that is safe to repeat [default: 2, ZenRows 0]
+    #[arg(long, global = true, value_name = "N")]
+    retries: Option<u32>,
+    /// Refuse a larger body [default: 33554432]
+    #[arg(long, global = true, value_name = "N")]
+    max_response_bytes: Option<std::num::NonZeroUsize>,
+    /// Allow a plain http base URL on any host, which exposes the token
+    #[arg(long, global = true)]
+    insecure_http: bool,
+    /// Print each attempt and pause on stderr
+    #[arg(long, global = true)]
+    pub(crate) verbose: bool,
+}
+
+/// Before the arguments are parsed, since a parser's error quotes them.
+pub(crate) fn hide_credentials(arguments: &[OsString]) {
+    let arguments: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
+    for pair in arguments.windows(2) {
+        let token =
+            if pair[0] == "--token" { Some(&*pair[1]) } else { pair[1].strip_prefix("--token=") };
+        token.into_iter().for_each(console::hide);
+    }
+    ["SDO_TOKEN", ZENROWS_KEY].into_iter().filter_map(variable).for_each(|it| console::hide(&it));
+}
+
+/// Makes clients. It must outlive them, since it holds the sandbox.
+pub(crate) struct Context {
+    global: Global,
+    sandbox: Option<Arc<Sandbox>>,
+    /// What each client starts from.
+    pub(crate) settings: Settings,
+    pub(crate) driver: Blocking,
+}
+
+impl Context {
+    pub(crate) fn new(global: &Global) -> Outcome<Self> {
+        let start = || Sandbox::builder().demo_jobs().without_books().start().map(Arc::new);
+        let sandbox = global.sandbox.then(start).transpose()?;
+        let mut settings = sandbox.as_deref().map_or_else(Settings::new, Sandbox::settings);
+        settings.user_agent = Some(format!("sdo-cli/{VERSION}"));
+        settings.retries = global.retries;
+        settings.max_response_bytes = global.max_response_bytes.map_or(0, usize::from);
+        settings.allow_insecure_http = global.insecure_http;
+        if global.sandbox {
+            console::say("sandbox: pages and credits are made up, and nothing leaves this machine");
+        }
+        Ok(Context { global: global.clone(), sandbox, settings, driver: Blocking::new() })
+    }
+
+    pub(crate) fn scrapedo(&self) -> Outcome<ScrapeDo<Blocking>> {
+        let settings = self.settings_with(|flag| {
+            let (token, _) = find_token(flag)?.ok_or_else(|| {
+                no_token("no token: run sdo auth login, set SDO_TOKEN or pass --token")
+            })?;
+            not_theirs(flag, "ZenRows", variable(ZENROWS_KEY))?;
+            Ok(token)
+        })?;
+        Ok(ScrapeDo::new(self.driver.clone(), settings)?)
+    }
+
+    pub(crate) fn zenrows(&self) -> Outcome<ZenRows<Blocking>> {
+        let settings = self.settings_with(|flag| {
+            if flag.is_some() {
+                not_theirs(flag, "Scrape.do", find_token(None).ok().flatten().map(|it| it.0))?;
+            }
+            let key = flag.and_then(filled).or_else(|| variable(ZENROWS_KEY));
+            key.ok_or_else(|| no_token("no ZenRows key: set ZENROWS_API_KEY or pass --token"))
+        })?;
+        Ok(ZenRows::new(self.driver.clone(), settings)?)
+    }
+
+    pub(crate) fn direct(&self) -> Outcome<Direct<Blocking>> {
+        let mut driver = self.driver.clone();
+        if let Some(sandbox) = self.sandbox.clone() {
+            driver = driver.with_transport(Diverted(sandbox, UreqTransport::new(&Network::new())));
+        }
+        Ok(Direct::new(driver, self.timed(self.settings.clone())?)?)
+    }
+
+    /// `find` gets the `--token` flag. It is not asked in the sandbox, which has its own token.
+    fn settings_with(
+        &self,
+        find: impl FnOnce(Option<&str>) -> Outcome<String>,
+    ) -> Outcome<Settings> {
+        self.timed(match self.sandbox {
+            Some(_) => self.settings.clone(),
+            None => self.settings.clone().token(find(self.global.token.as_deref())?),
+        })
+    }
+
+    fn timed(&self, mut settings: Settings) -> Outcome<Settings> {
+        settings.timeout = self.timeout()?;
+        Ok(settings)
+    }
+
+    fn timeout(&self) -> Outcome<Option<Duration>> {
+        let flag = self.global.client_timeout.clone().filter(|text| !text.is_empty());
+        let name = if flag.is_some() { "--client-timeout" } else { "SDO_TIMEOUT" };
+        let parse = |text: String| {
+            parse_timeout(&text).ok_or_else(|| {
+                Failure::mistake(format!("{name} is plain seconds, at least 0.001, not {text:?}"))
+            })
+        };
+        flag.or_else(|| variable("SDO_TIMEOUT")).map(parse).transpose()
+    }
+}
+
+fn no_token(reason: &str) -> Failure {
+    Failure::new(AUTH, format!("{reason}; or add --sandbox to try without one"))
+}
+
+/// A script that always passes `--token` must not hand it to whichever service `--via` names.
+fn not_theirs(flag: Option<&str>, owner: &str, theirs: Option<String>) -> Outcome {
+    if theirs.is_some() && flag.and_then(filled) == theirs {
+        let reason = format!("--token is your {owner} credential, and goes to no other service");
+        return Err(Failure::new(AUTH, reason));
+    }
+    Ok(())
+}
+
+/// Sends a direct fetch to the sandbox in place of its target.
+struct Diverted(Arc<Sandbox>, UreqTransport);
+
+impl Transport for Diverted {
+    fn send(&self, mut request: Request, timeout: Timeout) -> Result<http::Response<Body>, Fault> {
+        let url = self.0.direct_url(&request.uri().to_string());
+        *request.uri_mut() = url.parse().map_err(|why| Fault::new(FaultKind::Unusable, why))?;
+        self.1.send(request, timeout)
+    }
+}

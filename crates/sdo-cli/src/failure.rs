@@ -1,0 +1,124 @@
+//! How a command fails: one message, and an exit code.
+
+use std::fmt::Display;
+use std::io;
+use std::process::ExitCode;
+
+use sdo_ureq::{ApiKind, ConfigKind, Error, ErrorKind};
+
+use crate::{args, console};
+
+pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+
+pub(crate) const FAILED: u8 = 1;
+pub(crate) const UNUSABLE: u8 = 2;
+pub(crate) const AUTH: u8 = 3;
+pub(crate) const STILL_RUNNING: u8 = 4;
+/// What a shell shows for a program whose reader has left.
+const BROKEN_PIPE: u8 = 141;
+
+/// The library's options whose flag or variable has another name.
+const RENAMED: [(&str, &str); 16] = [
+    ("super_proxy", "--super"),
+    ("json", "--data-json"),
+    ("extra_params", "--param"),
+    ("state", "--status"),
+    ("allow_insecure_http", "--insecure-http"),
+    ("base_url", "the base URL"),
+    ("async_base_url", "SDO_ASYNC_BASE_URL"),
+    ("custom_params", "--param"),
+    ("js_render", "--render"),
+    ("premium_proxy", "--super"),
+    ("proxy_country", "--geo-code"),
+    ("wait", "--custom-wait"),
+    ("wait_for", "--wait-selector"),
+    ("screenshot_fullpage", "--full-screenshot"),
+    ("screenshot_selector", "--particular-screenshot"),
+    ("mode", "--param mode"),
+];
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    code: u8,
+    reason: Option<String>,
+    points_to_help: bool,
+}
+
+impl Failure {
+    pub(crate) fn new(code: u8, reason: impl Display) -> Self {
+        Failure { code, reason: Some(reason.to_string()), points_to_help: false }
+    }
+
+    /// A mistake on the command line.
+    pub(crate) fn mistake(reason: impl Display) -> Self {
+        Failure { points_to_help: true, ..Failure::new(UNUSABLE, reason) }
+    }
+
+    /// An exit code, when all has been said.
+    pub(crate) fn silent(code: u8) -> Self {
+        Failure { code, reason: None, points_to_help: false }
+    }
+
+    pub(crate) fn is_silent(&self) -> bool {
+        self.reason.is_none()
+    }
+
+    pub(crate) fn with_note(mut self, note: impl Display) -> Self {
+        self.reason = self.reason.map(|reason| format!("{reason}; {note}"));
+        self
+    }
+
+    pub(crate) fn report(self) -> ExitCode {
+        if let Some(reason) = self.reason {
+            console::say(format_args!("sdo: {reason}"));
+        }
+        if self.points_to_help {
+            console::say("Add --help to see the usage.");
+        }
+        self.code.into()
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error.kind() {
+            ErrorKind::Config(ConfigKind::NotConfigured) | ErrorKind::Api(ApiKind::Auth) => {
+                Failure::new(AUTH, error)
+            }
+            ErrorKind::Config(_) => Failure::mistake(naming_flags(&error)),
+            ErrorKind::TooLarge | ErrorKind::Budget => Failure::new(FAILED, naming_flags(&error)),
+            _ => Failure::new(FAILED, error),
+        }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Failure::silent(BROKEN_PIPE),
+            _ => Failure::new(FAILED, error),
+        }
+    }
+}
+
+/// The flag that sets one of the library's options.
+pub(crate) fn flag_for(option: &str) -> Option<String> {
+    let renamed = RENAMED.iter().find(|(name, _)| *name == option);
+    renamed.map(|(_, flag)| flag.to_string()).or_else(|| {
+        let name = option.replace('_', "-");
+        args::has_flag(&name).then(|| format!("--{name}"))
+    })
+}
+
+/// The library puts the names of its options in backticks.
+fn naming_flags(error: &Error) -> String {
+    let shown = error.to_string();
+    let (mut text, mut rest) = (String::new(), shown.as_str());
+    while let Some((before, after)) = rest.split_once('`') {
+        let named = after.split_once('`').and_then(|(name, rest)| Some((flag_for(name)?, rest)));
+        let (flag, later) = named.unwrap_or(("`".to_owned(), after));
+        text.extend([before, &flag]);
+        rest = later;
+    }
+    text + rest
+}

@@ -1,0 +1,101 @@
+//! `sdo jobs create` and `create-plugin`.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use sdo_ureq::Json;
+use sdo_ureq::scrapedo::jobs::{CreatedJob, JobOptions};
+
+use super::Jobs;
+use super::shown::Shown;
+use crate::args::key_and_value;
+use crate::failure::{Failure, Outcome};
+use crate::{console, output};
+
+const LARGEST_PARAMS_FILE: u64 = 8 << 20;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Targets {
+    /// The pages
+    #[arg(value_name = "URL", required = true)]
+    urls: Vec<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("source").args(["params", "params_file"]).required(true))]
+pub(crate) struct Plugin {
+    /// The plugin, such as amazon/pdp
+    key: String,
+    /// An array with one object of parameters for each task
+    #[arg(long, value_name = "JSON")]
+    params: Option<String>,
+    /// The same from a file of at most 8 MiB, or from stdin for -
+    #[arg(long, value_name = "FILE")]
+    params_file: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+struct Options {
+    /// A key of the job, such as GeoCode=us or Render={}; the value is JSON or text. Repeat for more
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    option: Vec<(String, String)>,
+}
+
+impl Targets {
+    pub(super) fn create(self, jobs: &Jobs) -> Outcome {
+        announce(&jobs.submit(&self.urls, &self.options.for_job())?)
+    }
+}
+
+impl Plugin {
+    pub(super) fn create(self, jobs: &Jobs) -> Outcome {
+        let (source, text) = match self.params_file {
+            Some(path) => {
+                let source = format!("--params-file {}", path.display());
+                let unreadable = |why| Failure::mistake(format!("cannot read {source}: {why}"));
+                let text = read_text(&path).map_err(unreadable)?;
+                (source, text)
+            }
+            None => ("--params".to_owned(), self.params.unwrap_or_default()),
+        };
+        let params: Vec<Json> = serde_json::from_str(&text).map_err(|why| {
+            Failure::mistake(format!("{source} is not a JSON array of objects: {why}"))
+        })?;
+        announce(&[jobs.create_plugin(&self.key, &params, &self.options.for_job())?])
+    }
+}
+
+impl Options {
+    fn for_job(&self) -> JobOptions {
+        self.option.iter().fold(JobOptions::new(), |options, (key, value)| {
+            let json = value.parse::<Json>().ok().filter(|_| value.trim() != "null");
+            options.raw(key, &json.unwrap_or_else(|| Json::new(value)))
+        })
+    }
+}
+
+/// All ids go to stderr first, so that none is lost if stdout fails.
+fn announce(created: &[CreatedJob]) -> Outcome {
+    for job in created {
+        console::say(format_args!("created job {} ({} tasks)", job.id, job.task_ids.len()));
+    }
+    created.iter().try_for_each(|job| output::json(&job.shown()))
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    let source: Box<dyn Read> =
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    if source.take(LARGEST_PARAMS_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_PARAMS_FILE {
+        return Err(io::Error::other("it is larger than 8 MiB"));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(io::Error::other("its encoding is not UTF-8; save it as that")),
+    }
+}

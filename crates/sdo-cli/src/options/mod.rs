@@ -1,0 +1,189 @@
+//! The flags that say how pages are fetched, and through which service.
+
+mod scrapedo;
+mod translate;
+
+use std::ffi::OsString;
+
+use clap::builder::BoolishValueParser;
+use sdo_ureq::{Blocking, Direct, Fetch, Scrape, ScrapeDo};
+use sdo_zenrows::ZenRows;
+
+use crate::args::key_and_value;
+use crate::console;
+use crate::context::Context;
+use crate::failure::Outcome;
+
+const PROXY: &str = "Proxy";
+const REQUEST: &str = "Request";
+const BROWSER: &str = "Browser (these need --render)";
+const REPLY: &str = "Reply";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Via {
+    Scrapedo,
+    Zenrows,
+    Direct,
+}
+
+/// A client, and the options that the flags stand for there. Their URL is still empty.
+// One is made in a run.
+#[allow(clippy::large_enum_variant)]
+pub(crate) enum Service {
+    ScrapeDo(ScrapeDo<Blocking>, Scrape),
+    ZenRows(ZenRows<Blocking>, sdo_zenrows::Scrape),
+    Direct(Direct<Blocking>, Fetch),
+}
+
+/// Zero and the empty string mean unset. Words stay text here, since a missing token is reported
+/// before a wrong one.
+#[derive(Debug, clap::Args)]
+pub(crate) struct PageFlags {
+    /// The service. A flag that it has no counterpart of is refused; direct needs no account
+    #[arg(long, value_name = "SERVICE", default_value = "scrapedo")]
+    pub(crate) via: Via,
+    /// Load the page in a headless browser (5 credits)
+    #[arg(long)]
+    pub(crate) render: bool,
+    /// true or false: another way to say --render
+    #[arg(long, value_name = "WORD")]
+    render_mode: Option<String>,
+    /// A parameter that has no flag; repeat for more
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    param: Vec<(String, String)>,
+
+    /// Use residential and mobile proxies (10 credits, 25 with --render)
+    #[arg(long = "super", help_heading = PROXY)]
+    super_proxy: bool,
+    /// The exit country, such as us
+    #[arg(long, value_name = "CODE", help_heading = PROXY)]
+    geo_code: Option<String>,
+    /// The exit continent, such as europe; needs --super
+    #[arg(long, value_name = "REGION", help_heading = PROXY)]
+    regional_geo_code: Option<String>,
+    /// The exit postal code; needs --super and --geo-code
+    #[arg(long, value_name = "CODE", help_heading = PROXY)]
+    zip_code: Option<String>,
+    /// Requests with the same digits share an exit address
+    #[arg(long, value_name = "DIGITS", help_heading = PROXY)]
+    session_id: Option<String>,
+    /// The gateway's own time limit, from 5000 to 120000
+    #[arg(long, value_name = "MS", help_heading = PROXY)]
+    timeout: Option<u64>,
+    /// How long the gateway tries one proxy, from 5000 to 55000
+    #[arg(long, value_name = "MS", help_heading = PROXY)]
+    retry_timeout: Option<u64>,
+    /// Turn off the gateway's own retries
+    #[arg(long, help_heading = PROXY)]
+    disable_retry: bool,
+
+    /// The method [default: GET, or POST with a body]
+    #[arg(long, help_heading = REQUEST)]
+    method: Option<String>,
+    /// The body, exactly as given
+    #[arg(long, value_name = "TEXT", conflicts_with = "data_json", help_heading = REQUEST)]
+    data: Option<OsString>,
+    /// A JSON body
+    #[arg(long, value_name = "JSON", help_heading = REQUEST)]
+    data_json: Option<String>,
+    /// A header; repeat for more. Scrape.do passes it on only with one of the next three flags
+    #[arg(short = 'H', long, value_name = "NAME: VALUE", help_heading = REQUEST)]
+    header: Vec<String>,
+    /// Your headers replace the generated ones of the same names
+    #[arg(long, help_heading = REQUEST)]
+    custom_headers: bool,
+    /// Each of your headers named Sd-NAME is added as NAME
+    #[arg(long, help_heading = REQUEST)]
+    extra_headers: bool,
+    /// The target gets your headers and no others
+    #[arg(long, help_heading = REQUEST)]
+    forward_headers: bool,
+    /// Cookies for the target: "a=1; b=2"
+    #[arg(long, value_name = "COOKIES", help_heading = REQUEST)]
+    set_cookies: Option<String>,
+    /// desktop, mobile or tablet
+    #[arg(long, value_name = "WORD", help_heading = REQUEST)]
+    device: Option<String>,
+
+    /// Pause after loading, for at most 35000
+    #[arg(long, value_name = "MS", help_heading = BROWSER)]
+    custom_wait: Option<u64>,
+    /// Wait for this element
+    #[arg(long, value_name = "CSS", help_heading = BROWSER)]
+    wait_selector: Option<String>,
+    /// domcontentloaded, load, networkidle0 or networkidle2
+    #[arg(long, value_name = "EVENT", help_heading = BROWSER)]
+    wait_until: Option<String>,
+    /// Skip images, styles and fonts, as the gateway does unless this is false
+    #[arg(long, value_name = "BOOL", help_heading = BROWSER, value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true)]
+    block_resources: Option<bool>,
+    /// Steps to run, such as [{"Action":"Click","Selector":"#more"}]
+    #[arg(long, value_name = "JSON", help_heading = BROWSER)]
+    play_with_browser: Option<String>,
+    /// The viewport's width
+    #[arg(long, value_name = "PIXELS", help_heading = BROWSER)]
+    width: Option<i64>,
+    /// The viewport's height
+    #[arg(long, value_name = "PIXELS", help_heading = BROWSER)]
+    height: Option<i64>,
+    /// Capture the viewport; needs --return-json
+    #[arg(long, help_heading = BROWSER)]
+    pub(crate) screenshot: bool,
+    /// Capture the whole page; needs --return-json
+    #[arg(long, help_heading = BROWSER)]
+    full_screenshot: bool,
+    /// Capture one element; needs --return-json
+    #[arg(long, value_name = "CSS", help_heading = BROWSER)]
+    particular_screenshot: Option<String>,
+    /// Report WebSocket traffic; needs --return-json
+    #[arg(long, help_heading = BROWSER)]
+    show_websocket_requests: bool,
+    /// Report each frame's content; needs --return-json
+    #[arg(long, help_heading = BROWSER)]
+    show_frames: bool,
+
+    /// The body's format: raw or markdown
+    #[arg(long, value_name = "WORD", help_heading = REPLY)]
+    output: Option<String>,
+    /// Wrap the page in JSON, with what the browser saw
+    #[arg(long, help_heading = REPLY)]
+    pub(crate) return_json: bool,
+    /// Pass the target's Set-Cookie headers on as they are
+    #[arg(long, help_heading = REPLY)]
+    pure_cookies: bool,
+    /// Deliver a redirect in place of following it
+    #[arg(long, help_heading = REPLY)]
+    disable_redirection: bool,
+    /// Give the reply the target's own status
+    #[arg(long, help_heading = REPLY)]
+    transparent_response: bool,
+}
+
+impl PageFlags {
+    pub(crate) fn service(&self, context: &Context) -> Outcome<Service> {
+        Ok(match self.via {
+            Via::Scrapedo => {
+                let (client, scrape) = (context.scrapedo()?, self.scrape()?);
+                self.refuse_params_with_flags()?;
+                if scrape.has_unsent_headers() {
+                    console::say(
+                        "notice: the target will not see your headers without --custom-headers, \
+                         --extra-headers or --forward-headers",
+                    );
+                }
+                Service::ScrapeDo(client, scrape)
+            }
+            Via::Zenrows => {
+                Service::ZenRows(context.zenrows()?, translate::zenrows(self.scrape()?)?)
+            }
+            Via::Direct => Service::Direct(context.direct()?, translate::direct(self.scrape()?)?),
+        })
+    }
+
+    pub(crate) fn takes_screenshot(&self) -> bool {
+        let has_element = self.particular_screenshot.as_ref().is_some_and(|css| !css.is_empty());
+        self.screenshot || self.full_screenshot || has_element
+    }
+}
