@@ -1,11 +1,13 @@
 //! A test kit for sdo: a scripted transport, a fake clock, record and replay, and a sandbox gateway.
 
+mod clock;
 mod reply;
 mod sandbox;
 mod server;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use crate::clock::FakeClock;
 pub use crate::reply::{Played, Reply};
 pub use crate::sandbox::{Books, Sandbox, SandboxBuilder};
 pub use crate::server::Server;

@@ -148,7 +148,7 @@ impl Reply {
         let head = self
             .headers
             .iter()
-            .fold(head, |head, (name, value)| head.header(name, value.trim_matches([' ', '\t'])));
+            .fold(head, |head, (name, value)| head.header(name, value.as_bytes().trim_ascii()));
         head.body(Played { bytes: self.body, end })
             .map_err(|why| Fault::new(FaultKind::Lost, format!("the reply is not HTTP: {why}")))
     }
