@@ -1,0 +1,21 @@
+//! What sdo promises, each as a function that panics if some input breaks the promise.
+//!
+//! The targets in `fuzz/` call them with a fuzzer's bytes, and this crate's tests with seeded
+//! random ones. What the right answer is comes from another library or from a plain restatement
+//! of a service's rules, never from the code under test.
+//!
+//! ```
+//! let mut input = sdo_promises::Input::new(b"any bytes at all");
+//! sdo_promises::decompress(&mut input);
+//! assert!(!input.reached().is_empty());
+//! ```
+
+mod decompress;
+mod input;
+mod json;
+mod text;
+
+pub use crate::decompress::decompress;
+pub use crate::input::Input;
+pub use crate::json::json;
+pub use crate::text::text;

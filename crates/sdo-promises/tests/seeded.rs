@@ -1,0 +1,38 @@
+//! Each promise on seeded random inputs, which must between them reach the states that matter.
+
+use std::collections::BTreeSet;
+use std::panic::catch_unwind;
+
+use sdo_promises::Input;
+
+fn holds(promise: fn(&mut Input<'_>), seeds: u64, states: &[&str]) {
+    let mut reached = BTreeSet::new();
+    for seed in 0..seeds {
+        let mut data = [0; 2048];
+        fastrand::Rng::with_seed(seed).fill(&mut data);
+        let run = catch_unwind(|| {
+            let mut input = Input::new(&data);
+            promise(&mut input);
+            input.reached().to_vec()
+        });
+        reached.extend(run.unwrap_or_else(|_| panic!("seed {seed} breaks the promise")));
+    }
+    let missed: Vec<_> = states.iter().filter(|state| !reached.contains(*state)).collect();
+    assert!(missed.is_empty(), "no input reached {missed:?}");
+}
+
+#[test]
+fn decompress() {
+    let states = ["under the cap", "at the cap", "over the cap", "stacked", "damaged", "refusal"];
+    holds(sdo_promises::decompress, 400, &states);
+}
+
+#[test]
+fn text() {
+    holds(sdo_promises::text, 2000, &["meta", "declared", "default"]);
+}
+
+#[test]
+fn json() {
+    holds(sdo_promises::json, 2000, &["not JSON", "lone surrogate", "object", "options"]);
+}
