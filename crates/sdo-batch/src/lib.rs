@@ -1,1 +1,45 @@
-//! Resumable batches of paid scrapes, stored in SQLite.
+//! Batches of paid scrapes that fill the plan's slots, keep to a budget, and resume without paying
+//! twice. Every page goes into one SQLite file, from which fields can be extracted again for free.
+//!
+//! ```
+//! use sdo_batch::{Batch, Export, Input};
+//! use sdo_ureq::{Blocking, ScrapeDo};
+//!
+//! # let sandbox = sdo_mock::Sandbox::start()?;
+//! # let settings = sandbox.settings();
+//! # let folder = tempfile::tempdir()?;
+//! # let store = folder.path().join("run.db");
+//! # #[cfg(any())]
+//! let (settings, store) = (sdo_ureq::Settings::new(), "run.db"); // The token comes from SDO_TOKEN.
+//! let driver = Blocking::new();
+//! let client = ScrapeDo::new(driver.clone(), settings.max_credits(100))?;
+//!
+//! let table = "SKU,Link\n007,https://shop.example/kettle\n008,https://shop.example/toaster\n";
+//! let run = || Batch::new(&client, driver.clone()).prepare(Input::new(table.as_bytes()), &store)?.run();
+//! assert_eq!(run()?.credits, 2);
+//! assert_eq!(run()?.credits, 0); // All is done, so nothing is sent.
+//!
+//! Export::open(&store)?.select("title", "h1")?.write_csv(std::io::stdout())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Work is keyed by the request, not by the row, so the input may be edited between runs. A paid
+//! request is marked on the disk just before it is sent: after a crash it is
+//! [uncertain](State::Uncertain), and is sent again only [on request](Batch::resend_uncertain).
+//!
+//! A run blocks, and uses threads. In an async program, call it from a blocking task.
+
+mod batch;
+mod error;
+mod export;
+mod input;
+mod run;
+mod stage;
+mod store;
+
+pub use crate::batch::{Batch, Prepared};
+pub use crate::error::{Error, Result};
+pub use crate::export::{Export, Record};
+pub use crate::input::{Input, Layout, Row, Rows};
+pub use crate::run::{Halt, Progress, Summary};
+pub use crate::store::{State, Tally};

@@ -85,6 +85,11 @@ impl Limiter {
         self.lock().slots.limit()
     }
 
+    /// The limit that was set, which [`concurrency`](Limiter::concurrency) never exceeds.
+    pub fn max_concurrency(&self) -> Option<usize> {
+        self.lock().slots.most()
+    }
+
     /// Credits spent. A request that may have been billed counts at its estimate.
     pub fn spent(&self) -> u64 {
         self.lock().budget.spent()

@@ -53,6 +53,10 @@ impl Slots {
         self.running
     }
 
+    pub(super) fn most(&self) -> Option<usize> {
+        (self.most != usize::MAX).then_some(self.most)
+    }
+
     pub(super) fn limit(&self) -> Option<usize> {
         (self.limit != usize::MAX).then_some(self.limit)
     }

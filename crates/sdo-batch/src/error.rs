@@ -1,0 +1,61 @@
+//! Why a batch or an export could not be carried out.
+
+use std::io;
+use std::path::PathBuf;
+
+/// The result of preparing, running or exporting a batch.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure of the whole job. What became of one page is its [`State`](crate::State).
+///
+/// Option names in the text are in backticks, so that a front end can rename them.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input cannot be used. The text names the line and the cause.
+    #[error("{0}")]
+    Input(String),
+    /// An option or a selector is wrong.
+    #[error(transparent)]
+    Options(sdo_ureq::Error),
+    /// The file is something other than a store.
+    #[error("{} is not a batch store of sdo, and was left as it is", .0.display())]
+    Foreign(PathBuf),
+    /// The store has a later format than this version knows.
+    #[error("{} was written by a newer sdo (format {version}), and was left as it is", path.display())]
+    Newer {
+        /// The store.
+        path: PathBuf,
+        /// Its format.
+        version: i64,
+    },
+    /// Another run has the store.
+    #[error("{} is in use by another run or program", .0.display())]
+    InUse(PathBuf),
+    /// The store, or the temporary copy of the input, cannot be read or written.
+    #[error("the batch's database failed: {0}")]
+    Database(Box<dyn std::error::Error + Send + Sync>),
+    /// Another file, or the export's writer, failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Error {
+    pub(crate) fn at_line(line: u64, cause: impl std::fmt::Display) -> Self {
+        Error::Input(format!("line {line}: {cause}"))
+    }
+
+    /// For `map_err`: says what could not be done to which file.
+    pub(crate) fn file(verb: &str, path: &std::path::Path) -> impl Fn(io::Error) -> Self {
+        move |why| {
+            io::Error::new(why.kind(), format!("cannot {verb} {}: {why}", path.display())).into()
+        }
+    }
+}
+
+#[doc(hidden)]
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Error::Database(error.into())
+    }
+}

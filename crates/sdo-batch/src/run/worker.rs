@@ -1,0 +1,86 @@
+//! One request at a time: asking for its mark, sending it, packing its page.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use sdo_ureq::machine::Call;
+use sdo_ureq::{Billing, Blocking, Driver, Error, ErrorKind, Event, Page, Provider, Result};
+
+use crate::stage::Template;
+use crate::store::{Change, Entry, Packed, Turn};
+
+pub(super) struct Job {
+    pub(super) turn: Turn,
+    pub(super) url: String,
+    pub(super) config: Option<String>,
+    pub(super) pause: Duration,
+}
+
+pub(super) enum News {
+    /// The request goes out once this is on the disk and the sender has been used. Dropping the
+    /// sender withholds it.
+    Sending(Change, SyncSender<()>),
+    /// The last attempt was free, and the call waits for its next.
+    Resting(Change),
+    Finished(Turn, thread::Result<Result<(Entry, Packed)>>),
+}
+
+pub(super) struct Crew<'a, P: Provider> {
+    pub(super) client: &'a P,
+    pub(super) driver: Blocking,
+    pub(super) template: &'a Template<P::Options>,
+    pub(super) jobs: Mutex<Receiver<Job>>,
+    pub(super) news: Sender<News>,
+}
+
+impl<P: Provider> Crew<'_, P> {
+    pub(super) fn work(&self) {
+        while let Some(job) = self.next_job() {
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.fetch(&job)));
+            let _ = self.news.send(News::Finished(job.turn, outcome));
+        }
+    }
+
+    fn next_job(&self) -> Option<Job> {
+        self.jobs.lock().unwrap_or_else(PoisonError::into_inner).recv().ok()
+    }
+
+    fn fetch(&self, job: &Job) -> Result<(Entry, Packed)> {
+        if !job.pause.is_zero() {
+            self.driver.run(Call::sleep(job.pause))?;
+        }
+        let call = self.client.page_call(&self.template.fill(&job.url, job.config.as_deref())?);
+        // What is free may be sent again after a crash, and needs no mark.
+        let page = if job.turn.is_paid {
+            self.send_marked(call, &job.turn)
+        } else {
+            self.driver.run(call)
+        }?;
+        if let Some(refusal) = P::refusal(&page) {
+            return Err(refusal);
+        }
+        let packed = Packed::new(&page, self.client.session().secret());
+        Ok((job.turn.entry.done(&page), packed.map_err(|why| page.own(why.into()))?))
+    }
+
+    fn send_marked(&self, call: Call<Page>, turn: &Turn) -> Result<Page> {
+        let change = |entry| Change { request: turn.request, entry, page: None };
+        self.driver.run_watched(call, |event| match event {
+            Event::Sending => {
+                let (grant, granted) = mpsc::sync_channel(1);
+                let _ = self.news.send(News::Sending(change(turn.entry.sent()), grant));
+                granted.recv().map_err(|_| Error::new(ErrorKind::Cancelled, "cancelled"))
+            }
+            Event::Waiting(Billing::No) => {
+                let _ = self.news.send(News::Resting(change(turn.entry.clone())));
+                Ok(())
+            }
+            // Some services' own rules would try again here.
+            Event::Waiting(_) => Err(Error::new(ErrorKind::Transport, "no usable answer came")),
+            _ => Ok(()),
+        })
+    }
+}
