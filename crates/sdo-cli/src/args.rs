@@ -78,9 +78,10 @@ pub(crate) fn parse(arguments: &[OsString]) -> Outcome<Cli> {
             return error.print().map_or_else(Failure::from, |()| Failure::silent(0));
         }
         let text = error.render().to_string();
-        let reason = text.trim_start_matches("error: ").split("\n\n");
-        let is_reason = |part: &&str| !part.starts_with("Usage:") && !part.starts_with("For more");
-        Failure::mistake(reason.filter(is_reason).collect::<Vec<_>>().join("\n"))
+        let is_reason = |line: &&str| !line.is_empty() && !line.contains("tip: to pass");
+        let is_footer = |line: &&str| line.starts_with("Usage:") || line.starts_with("For more");
+        let lines = text.trim_start_matches("error: ").lines().take_while(|line| !is_footer(line));
+        Failure::mistake(lines.filter(is_reason).collect::<Vec<_>>().join("\n"))
     })
 }
 

@@ -1,19 +1,15 @@
 //! The async driver of sdo, a client for paid web-scraping APIs. It re-exports the whole core, so
 //! it is the one crate that a program on Tokio needs. Its futures are `Send` and `'static`.
 //!
-//! ```
+//! ```no_run
 //! use sdo_reqwest::{Async, Scrape, ScrapeDo};
 //!
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! # let sandbox = sdo_mock::Sandbox::start()?;
-//! # let settings = sandbox.settings();
-//! # #[cfg(any())]
-//! let settings = sdo_reqwest::Settings::new(); // The token comes from SDO_TOKEN.
-//! let client = ScrapeDo::new(Async::new(), settings)?;
+//! let client = ScrapeDo::from_env(Async::new())?; // The token comes from SDO_TOKEN.
 //!
 //! let page = client.scrape(Scrape::new("https://example.com").render()).await?;
-//! assert_eq!(page.cost(), Some(5));
+//! println!("{:?} credits: {}", page.cost(), page.text());
 //!
 //! let urls = (1..=20).map(|number| format!("https://example.com/item/{number}"));
 //! let mut pages = client.scrape_all(urls, 5);

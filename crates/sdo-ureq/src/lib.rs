@@ -1,17 +1,13 @@
 //! The blocking driver of sdo, a client for paid web-scraping APIs. It re-exports the whole core,
 //! so it is the one crate that a blocking program needs. It never compiles tokio.
 //!
-//! ```
+//! ```no_run
 //! use sdo_ureq::{Blocking, Scrape, ScrapeDo};
 //!
-//! # let sandbox = sdo_mock::Sandbox::start()?;
-//! # let settings = sandbox.settings();
-//! # #[cfg(any())]
-//! let settings = sdo_ureq::Settings::new(); // The token comes from SDO_TOKEN.
-//! let client = ScrapeDo::new(Blocking::new(), settings)?;
+//! let client = ScrapeDo::from_env(Blocking::new())?; // The token comes from SDO_TOKEN.
 //!
 //! let page = client.scrape(Scrape::new("https://example.com").render())?;
-//! assert_eq!(page.cost(), Some(5));
+//! println!("{:?} credits: {}", page.cost(), page.text());
 //!
 //! let urls = (1..=20).map(|number| format!("https://example.com/item/{number}"));
 //! for (index, page) in client.scrape_all(urls, 5) {

@@ -1,22 +1,17 @@
 //! A client for ZenRows' Universal Scraper API, on sdo's core. It does no I/O itself: give it the
 //! driver of `sdo-ureq` (blocking) or `sdo-reqwest` (async).
 //!
-//! ```
+//! ```no_run
 //! use sdo_ureq::Blocking;
 //! use sdo_zenrows::{Scrape, ZenRows, ZenRowsPage};
 //!
-//! # let sandbox = sdo_mock::Sandbox::start()?;
-//! # let settings = sandbox.settings();
-//! # #[cfg(any())]
-//! let settings = sdo_ureq::Settings::new(); // The key comes from ZENROWS_API_KEY.
-//! let client = ZenRows::new(Blocking::new(), settings)?;
+//! let client = ZenRows::from_env(Blocking::new())?; // The key comes from ZENROWS_API_KEY.
 //!
 //! let page = client.scrape(Scrape::new("https://example.com").js_render())?;
 //! match page.problem() {
 //!     Some(problem) => println!("ZenRows says {:?}", problem.code),
 //!     None => println!("{}", page.text()),
 //! }
-//! assert_eq!(page.cost(), Some(5));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

@@ -1,0 +1,8 @@
+//! The built `sdo`, run as a user would against servers on loopback.
+
+mod auth;
+mod grammar;
+mod jobs;
+mod scrape;
+mod user;
+mod via;

@@ -1,0 +1,13 @@
+//! Both drivers on real sockets, for what wire cases cannot say.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod batch;
+mod cancel;
+mod direct;
+mod proxy;
+mod runtime;
+mod tls;
+mod transfer;
+mod wire;
