@@ -1,0 +1,52 @@
+//! Benchmarks. `compare.py` beside this crate runs `client` against other clients.
+
+mod client;
+mod job;
+mod load;
+mod parts;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use self::job::{Job, Outcome};
+
+#[derive(Debug, Parser)]
+enum Command {
+    /// Fetch pages from a gateway, and print the length of all their text
+    Client(Job),
+    /// Time what needs no socket, on small and large inputs
+    Parts {
+        /// A folder of .html files
+        pages: PathBuf,
+    },
+    /// Time large pages, many calls and paging on both drivers, against loopback servers
+    Load {
+        /// A folder of .html files
+        pages: PathBuf,
+    },
+}
+
+fn main() -> Outcome {
+    match Command::parse() {
+        Command::Client(job) => client::run(&job),
+        Command::Parts { pages } => parts::run(&read_pages(pages)?),
+        Command::Load { pages } => load::run(&read_pages(pages)?),
+    }
+}
+
+/// The pages under `folder`, smallest first.
+fn read_pages(folder: PathBuf) -> Outcome<Vec<String>> {
+    let (mut pages, mut unread) = (Vec::new(), vec![folder]);
+    while let Some(path) = unread.pop() {
+        if path.is_dir() {
+            for entry in path.read_dir()? {
+                unread.push(entry?.path());
+            }
+        } else if path.extension().is_some_and(|extension| extension == "html") {
+            pages.push(String::from_utf8_lossy(&std::fs::read(path)?).into_owned());
+        }
+    }
+    pages.sort_by_key(String::len);
+    if pages.is_empty() { Err("the folder has no .html file".into()) } else { Ok(pages) }
+}
