@@ -31,5 +31,5 @@ impl Params {
 }
 
 pub(super) fn is_fetchable(url: &str) -> bool {
-    !url.contains(char::is_control) && sdo_proto::service::parse_target(url).is_ok()
+    sdo_proto::service::parse_target(url).is_ok()
 }

@@ -1,6 +1,8 @@
 //! A polite `GET` straight to the target, with no service and no cost.
 
 mod classify;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 

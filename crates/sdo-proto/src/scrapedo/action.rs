@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Json;
+use crate::{Error, Json, Result};
 
 /// One step of [`Scrape::play_with_browser`](crate::Scrape::play_with_browser).
 ///
@@ -95,8 +95,11 @@ impl Action {
         Action(Json::new(object))
     }
 
-    pub(super) fn is_object(&self) -> bool {
-        self.0.starts_with('{')
+    pub(super) fn check(&self) -> Result<()> {
+        match self.0.text()?.starts_with('{') {
+            true => Ok(()),
+            false => Err(Error::invalid("each step of `play_with_browser` must be a JSON object")),
+        }
     }
 
     fn named(name: &str, mut fields: Value) -> Self {

@@ -3,6 +3,7 @@
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method};
 
+use super::action::Action;
 use super::scrape::{RenderMode, Scrape};
 use crate::rules::{at_most_one, in_range, method_among, need};
 use crate::wire::is_digits;
@@ -66,9 +67,7 @@ impl Scrape {
                 "`session_id` is one to seven digits, worth at most 1000000",
             ));
         }
-        if !self.play_with_browser.iter().all(|action| action.is_object()) {
-            return Err(Error::invalid("each step of `play_with_browser` must be a JSON object"));
-        }
+        self.play_with_browser.iter().try_for_each(Action::check)?;
         self.extra_params.keys().try_for_each(|key| check_key(key, &["token", "url"]))
     }
 

@@ -7,6 +7,7 @@ use crate::redact::redact_url;
 use crate::{ConfigKind, Error, ErrorKind, Result};
 
 const NOT_HTTP: &str = "it does not start with http:// or https://";
+const NO_HOST: &str = "it has no host";
 
 struct Shape<'a> {
     is_https: bool,
@@ -32,7 +33,7 @@ fn shape(url: &str) -> Result<Shape<'_>, &'static str> {
     };
     let (host, port) = address.split_at(host_end);
     if host.is_empty() || host == "[]" {
-        return Err("it has no host");
+        return Err(NO_HOST);
     }
     let is_port =
         |digits: &str| is_digits(digits) && digits.parse::<u16>().is_ok_and(|port| port > 0);
@@ -81,13 +82,17 @@ pub fn base_url(option: &str, url: &str, allow_insecure_http: bool) -> Result<St
 /// Parses `url` as a browser does, and checks that it is absolute `http` or `https`.
 pub fn parse_target(url: &str) -> Result<Url> {
     let parsed = Url::parse(url).map_err(|why| invalid_target(url, why).with_source(why))?;
-    let has_slashes = url
-        .split_once("://")
-        .is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case(parsed.scheme()));
-    if has_slashes && matches!(parsed.scheme(), "http" | "https") {
-        return Ok(parsed);
-    }
-    Err(invalid_target(url, NOT_HTTP))
+    let is_http = |scheme: &str| {
+        scheme.eq_ignore_ascii_case(parsed.scheme()) && matches!(parsed.scheme(), "http" | "https")
+    };
+    // A browser mends these, and would so fetch something other than what was written.
+    let why = match url.split_once("://").filter(|(scheme, _)| is_http(scheme)) {
+        None => NOT_HTTP,
+        Some((_, rest)) if rest.starts_with(['/', '\\']) => NO_HOST,
+        Some(_) if url.contains(char::is_control) => "it holds a control character",
+        Some(_) => return Ok(parsed),
+    };
+    Err(invalid_target(url, why))
 }
 
 /// The `Authorization` value that a URL's user name and password stand for.

@@ -271,7 +271,7 @@ impl TaskResult {
             self.response_headers.iter().map(|(name, value)| (name.clone(), value)).chain(service)
         {
             if let (Ok(name), Ok(value)) =
-                (HeaderName::try_from(name), HeaderValue::try_from(value))
+                (HeaderName::try_from(name), HeaderValue::from_bytes(value.as_bytes()))
             {
                 let _ = response.headers_mut().try_insert(name, value);
             }
