@@ -75,7 +75,7 @@ pub(super) fn value(expected: &Value, actual: &Value) -> Checked {
     match (expected, actual) {
         (Value::Object(fields), Value::Object(_)) => fields.iter().try_for_each(|(key, field)| {
             match key.as_str() {
-                "content_bytes" => same(bytes(field)?, bytes(&actual[key])?),
+                "content_bytes" => bytes(field).and_then(|field| same(field, bytes(&actual[key])?)),
                 _ => value(field, &actual[key]),
             }
             .map_err(|why| format!("{key}: {why}"))
