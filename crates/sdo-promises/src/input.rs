@@ -26,10 +26,6 @@ impl<'a> Input<'a> {
         self.reached.push(state);
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.data.is_empty()
-    }
-
     pub(crate) fn number(&mut self, range: RangeInclusive<usize>) -> usize {
         self.data.int_in_range(range.clone()).unwrap_or(*range.start())
     }
@@ -42,7 +38,11 @@ impl<'a> Input<'a> {
         choices[self.number(0..=choices.len() - 1)].clone()
     }
 
-    pub(crate) fn several<T>(&mut self, most: usize, mut one: impl FnMut(&mut Self) -> T) -> Vec<T> {
+    pub(crate) fn several<T>(
+        &mut self,
+        most: usize,
+        mut one: impl FnMut(&mut Self) -> T,
+    ) -> Vec<T> {
         (0..self.number(0..=most)).map(|_| one(self)).collect()
     }
 
@@ -69,7 +69,9 @@ impl<'a> Input<'a> {
         let at = self.number(0..=bytes.len());
         match self.number(0..=3) {
             0 => bytes.truncate(at),
-            1 => bytes.iter_mut().skip(at).take(1).for_each(|byte| *byte ^= 1 << self.number(0..=7)),
+            1 => {
+                bytes.iter_mut().skip(at).take(1).for_each(|byte| *byte ^= 1 << self.number(0..=7))
+            }
             2 => drop(bytes.splice(at..at, self.bytes(8).iter().copied())),
             _ => bytes.extend(self.bytes(8)),
         }

@@ -8,23 +8,90 @@ use serde_json::Value;
 use crate::Input;
 
 const KEYS: &[&str] = &[
-    "statusCode", "content", "networkRequests", "actionResults", "screenShots", "frames", "image",
-    "websocketRequests", "event", "response", "headers", "index", "error", "TaskID", "Status",
-    "StatusCode", "Content", "Base64EncodedContent", "ResponseHeaders", "Scrape.do", "ExpiresAt",
-    "url", "render", "js_render", "timeout", "wait", "json", "data", "method", "device", "outputs",
-    "play_with_browser", "extra_params", "", "é", "\\u00e9", "\\ud800",
+    "statusCode",
+    "content",
+    "networkRequests",
+    "actionResults",
+    "screenShots",
+    "frames",
+    "image",
+    "websocketRequests",
+    "event",
+    "response",
+    "headers",
+    "index",
+    "error",
+    "TaskID",
+    "Status",
+    "StatusCode",
+    "Content",
+    "Base64EncodedContent",
+    "ResponseHeaders",
+    "Scrape.do",
+    "ExpiresAt",
+    "url",
+    "render",
+    "js_render",
+    "timeout",
+    "wait",
+    "json",
+    "data",
+    "method",
+    "device",
+    "outputs",
+    "play_with_browser",
+    "extra_params",
+    "",
+    "é",
+    "\\u00e9",
+    "\\ud800",
 ];
 
 const SCALARS: &[&str] = &[
-    "null", "true", "false", "0", "-0", "1", "-1", "200", "5.0", "5.5", "65536", "1e21", "1E-7",
-    "1e400", "1e-400", "9007199254740993", "18446744073709551615", "-9223372036854775808",
+    "null",
+    "true",
+    "false",
+    "0",
+    "-0",
+    "1",
+    "-1",
+    "200",
+    "5.0",
+    "5.5",
+    "65536",
+    "1e21",
+    "1E-7",
+    "1e400",
+    "1e-400",
+    "9007199254740993",
+    "18446744073709551615",
+    "-9223372036854775808",
     "123456789012345678901234567890",
 ];
 
 const STRINGS: &[&str] = &[
-    "a", "success", "https://a.example/", "aGk=", "2026-01-31T09:00:00.5+01:00", "POST", "mobile",
-    "\\\\", "\\\"", "\\/", "\\n", "\\u0000", "\\u007f", "\\ud83d\\ude00", "\\ud83d", "\\udc00",
-    "\\\\ud800", "\u{2028}", "😀", "]", ",", " ",
+    "a",
+    "success",
+    "https://a.example/",
+    "aGk=",
+    "2026-01-31T09:00:00.5+01:00",
+    "POST",
+    "mobile",
+    "\\\\",
+    "\\\"",
+    "\\/",
+    "\\n",
+    "\\u0000",
+    "\\u007f",
+    "\\ud83d\\ude00",
+    "\\ud83d",
+    "\\udc00",
+    "\\\\ud800",
+    "\u{2028}",
+    "😀",
+    "]",
+    ",",
+    " ",
 ];
 
 /// Canonical JSON means what its source meant, a lone surrogate never costs a document, the lenient
@@ -99,7 +166,11 @@ fn without_lone_surrogates(text: &str) -> String {
         };
         let units: Vec<_> = rest.as_bytes().chunks_exact(6).map_while(unit).collect();
         let length = if rest.starts_with("\\\\") { 2 } else { first.len_utf8() };
-        out += &if units.is_empty() { rest[..length].into() } else { String::from_utf16_lossy(&units) };
+        out += &if units.is_empty() {
+            rest[..length].into()
+        } else {
+            String::from_utf16_lossy(&units)
+        };
         rest = &rest[length.max(units.len() * 6)..];
     }
     out
@@ -108,7 +179,9 @@ fn without_lone_surrogates(text: &str) -> String {
 /// Equal, but that `5.0` and `5` are one number.
 fn same(ours: &Value, theirs: &Value) -> bool {
     match (ours, theirs) {
-        (Value::Number(ours), Value::Number(theirs)) if theirs.is_f64() => ours.as_f64() == theirs.as_f64(),
+        (Value::Number(ours), Value::Number(theirs)) if theirs.is_f64() => {
+            ours.as_f64() == theirs.as_f64()
+        }
         (Value::Array(ours), Value::Array(theirs)) => {
             ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| same(a, b))
         }

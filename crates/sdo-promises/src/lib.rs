@@ -10,12 +10,20 @@
 //! assert!(!input.reached().is_empty());
 //! ```
 
+mod classify;
 mod decompress;
 mod input;
 mod json;
+mod machine;
+mod redact;
+mod stage;
 mod text;
+mod token;
 
+pub use crate::classify::classify;
 pub use crate::decompress::decompress;
 pub use crate::input::Input;
 pub use crate::json::json;
+pub use crate::machine::machine;
+pub use crate::redact::redact;
 pub use crate::text::text;

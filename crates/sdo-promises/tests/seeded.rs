@@ -36,3 +36,39 @@ fn text() {
 fn json() {
     holds(sdo_promises::json, 2000, &["not JSON", "lone surrogate", "object", "options"]);
 }
+
+#[test]
+fn redact() {
+    holds(sdo_promises::redact, 500, &["echo", "label"]);
+}
+
+#[test]
+fn classify() {
+    let states = [
+        "page",
+        "value",
+        "refused",
+        "masked",
+        "fault",
+        "retry",
+        "billed",
+        "billed and cut",
+        "another origin",
+    ];
+    holds(sdo_promises::classify, 4000, &states);
+}
+
+#[test]
+fn machine() {
+    let states = [
+        "full",
+        "paced",
+        "within budget",
+        "shared budget",
+        "over budget",
+        "a pause made room",
+        "cancelled too late",
+        "retry",
+    ];
+    holds(sdo_promises::machine, 400, &states);
+}

@@ -242,7 +242,7 @@ pub struct Attempt<T> {
 
 impl<T> Attempt<T> {
     /// The status and headers have arrived.
-    pub fn head(self, head: Parts) -> Receiving<T> {
+    pub fn head(mut self, head: Parts) -> Receiving<T> {
         Receiving { inbox: self.exchange.open(head), attempt: self }
     }
 
@@ -265,7 +265,7 @@ impl<T> Attempt<T> {
     }
 }
 
-/// A reply whose body is coming in.
+/// A reply whose body is coming in. Dropping it counts the request at what its head said.
 #[must_use]
 pub struct Receiving<T> {
     attempt: Attempt<T>,

@@ -55,7 +55,7 @@ pub(crate) struct Exchange {
 
 enum State {
     Queued(Queued),
-    Sending { permit: Permit, _seat: Option<Permit> },
+    Sending(Sending),
     Ended { ending: Ending, retry: bool },
     Backoff { until: Time, _resting: Option<Resting> },
 }
@@ -65,6 +65,22 @@ enum State {
 struct Queued {
     seat: Option<Permit>,
     ticket: Option<Ticket>,
+}
+
+/// Settles the permit when it is dropped, so that an attempt which is abandoned in its body is
+/// counted at what its head said.
+struct Sending {
+    permit: Option<Permit>,
+    settlement: Option<Settlement>,
+    _seat: Option<Permit>,
+}
+
+impl Drop for Sending {
+    fn drop(&mut self) {
+        if let Some((permit, settlement)) = self.permit.take().zip(self.settlement) {
+            permit.settle(settlement);
+        }
+    }
 }
 
 enum Ending {
@@ -118,7 +134,7 @@ impl Exchange {
                     self.state = state;
                     return Advance::Wait(Some(until));
                 }
-                State::Sending { .. } => {
+                State::Sending(_) => {
                     unreachable!("an `Attempt` owns the exchange while it sends")
                 }
             }
@@ -144,11 +160,12 @@ impl Exchange {
         self.conclude(ending, now).map_err(|error| error.redacted(self.secret()))
     }
 
-    pub(crate) fn open(&self, head: Parts) -> Inbox {
-        let request = self.current();
-        let verdict = self.plan.classifier.head(request, &head);
+    pub(crate) fn open(&mut self, head: Parts) -> Inbox {
+        let verdict = self.plan.classifier.head(self.current(), &head);
+        let delivered = matches!(verdict.action, Action::Deliver) && !verdict.retry;
+        self.note(Settlement { billing: verdict.billing, delivered, crowded: verdict.crowded });
         Inbox::new(
-            request.method(),
+            self.current().method(),
             head,
             verdict,
             self.plan.session.max_response_bytes(),
@@ -160,7 +177,7 @@ impl Exchange {
         let maybe_paid = fault.kind().may_have_sent() && self.plan.demand.price.is_some();
         let billing = if maybe_paid { Billing::Maybe } else { Billing::No };
         events::fault(self.current(), self.retries, &fault, self.secret());
-        self.release(Settlement { billing, delivered: false, crowded: false });
+        self.note(Settlement { billing, delivered: false, crowded: false });
         self.billing = self.billing + billing;
         let retry = self.may_retry(&fault);
         let error = fault.into_error(self.plan.timeout).with_retryable(retry);
@@ -168,11 +185,10 @@ impl Exchange {
     }
 
     pub(crate) fn close(&mut self, inbox: Inbox, end: Result<(), Fault>) {
-        let (billing, crowded) = (inbox.verdict.billing, inbox.verdict.crowded);
-        let delivered = matches!(inbox.verdict.action, Action::Deliver) && !inbox.verdict.retry;
+        let billing = inbox.verdict.billing;
         events::reply(self.current(), self.retries, inbox.head.status, billing);
-        // Before decompressing, which needs no slot.
-        self.release(Settlement { billing, delivered, crowded });
+        // The permit goes back before decompressing, which needs no slot.
+        drop(self.take_state());
         if let Action::Follow(hop) = inbox.verdict.action {
             self.billing = self.billing + billing;
             return self.follow(hop, inbox.head.status);
@@ -191,7 +207,8 @@ impl Exchange {
             match ticket.poll(tick) {
                 Admission::Granted(seat) if unseated.is_some() => queued.seat = Some(seat),
                 Admission::Granted(permit) => {
-                    self.state = State::Sending { permit, _seat: queued.seat };
+                    let (permit, _seat) = (Some(permit), queued.seat);
+                    self.state = State::Sending(Sending { permit, settlement: None, _seat });
                     return Advance::Send(self.current().clone(), self.plan.timeout);
                 }
                 Admission::Wait(until) => {
@@ -269,9 +286,9 @@ impl Exchange {
             && self.plan.classifier.retries(self.current().method(), fault.kind())
     }
 
-    fn release(&mut self, settlement: Settlement) {
-        if let State::Sending { permit, _seat } = self.take_state() {
-            permit.settle(settlement);
+    fn note(&mut self, settlement: Settlement) {
+        if let State::Sending(sending) = &mut self.state {
+            sending.settlement = Some(settlement);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Keeping credentials out of text.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
@@ -44,7 +45,8 @@ pub fn redact(text: &str) -> String {
 pub fn redact_url(url: &str) -> String {
     const LONGEST: usize = 200;
     // A mistyped URL has no clear authority, so all that may be userinfo goes.
-    let start = url.find("://").map_or(0, |at| at + 3);
+    let scheme = url.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let start = if url[scheme..].starts_with("://") { scheme + 3 } else { 0 };
     let masked = match url[start..].rfind('@') {
         Some(at) => format!("{}{MASK}{}", &url[..start], &url[start + at..]),
         None => url.to_owned(),
@@ -65,24 +67,15 @@ pub struct Secret(Option<Arc<Forms>>);
 struct Forms {
     plain: String,
     /// The ways in which a server may echo it.
-    echoes: Vec<String>,
+    echoes: BTreeSet<String>,
 }
 
 impl Secret {
     /// Wraps a credential as it is.
     pub fn new(credential: impl Into<String>) -> Self {
         let plain = credential.into();
-        let mut echoes = Vec::new();
-        if plain.chars().count() >= SHORTEST_MASKED {
-            let encoded = encode(&plain).to_string();
-            let in_json = plain.replace('\\', r"\\").replace('"', "\\\"");
-            let lower_hex = lower_hex(&encoded);
-            for echo in [plain.clone(), encoded, lower_hex, in_json.replace('/', r"\/"), in_json] {
-                if !echoes.contains(&echo) {
-                    echoes.push(echo);
-                }
-            }
-        }
+        let is_long = plain.chars().count() >= SHORTEST_MASKED;
+        let echoes = if is_long { echoes(&plain) } else { BTreeSet::new() };
         Secret(Some(Arc::new(Forms { plain, echoes })))
     }
 
@@ -98,33 +91,33 @@ impl Secret {
 
     /// Masks only this credential, plain or escaped, if it has eight characters or more.
     pub fn mask(&self, text: &str) -> String {
-        self.echoes().iter().fold(text.to_owned(), |text, echo| text.replace(echo, MASK))
+        String::from_utf8_lossy(&self.mask_bytes(text.as_bytes())).into_owned()
     }
 
     /// As [`mask`](Secret::mask), for a body. One without the credential is not copied.
     pub fn mask_bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        let mut bytes = Cow::Borrowed(bytes);
-        for echo in self.echoes() {
-            let (mut masked, mut copied) = (Vec::new(), 0);
-            for at in memchr::memmem::find_iter(&bytes, echo) {
-                masked.extend_from_slice(&bytes[copied..at]);
-                masked.extend_from_slice(MASK.as_bytes());
-                copied = at + echo.len();
-            }
-            if copied > 0 {
-                masked.extend_from_slice(&bytes[copied..]);
-                bytes = masked.into();
-            }
+        // All forms are found before any is masked, since masking one can break up another.
+        let mut found: Vec<_> = (self.0.iter().flat_map(|forms| &forms.echoes))
+            .flat_map(|echo| memchr::memmem::find_iter(bytes, echo).map(|at| (at, at + echo.len())))
+            .collect();
+        if found.is_empty() {
+            return bytes.into();
         }
-        bytes
+        found.sort_unstable();
+        let (mut masked, mut copied) = (Vec::with_capacity(bytes.len()), 0);
+        for (start, end) in found {
+            if start >= copied {
+                masked.extend_from_slice(&bytes[copied..start]);
+                masked.extend_from_slice(MASK.as_bytes());
+            }
+            copied = copied.max(end);
+        }
+        masked.extend_from_slice(&bytes[copied..]);
+        masked.into()
     }
 
     pub(crate) fn is_some(&self) -> bool {
         self.0.is_some()
-    }
-
-    fn echoes(&self) -> &[String] {
-        self.0.as_ref().map_or(&[], |forms| &forms.echoes)
     }
 }
 
@@ -132,6 +125,36 @@ impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(MASK)
     }
+}
+
+/// `plain` as the common libraries write it into a URL, HTML or JSON, and each of those inside
+/// JSON. For the usual credential of letters and digits, they are all one.
+fn echoes(plain: &str) -> BTreeSet<String> {
+    let encoded = encode(plain).to_string();
+    let like_javascript = ["!", "*", "'", "(", ")"]
+        .iter()
+        .fold(encoded.clone(), |text, kept| text.replace(&encode(kept).to_string(), kept));
+    let in_urls = [
+        lower_hex(&encoded),
+        encode(&encoded).to_string(),
+        url::form_urlencoded::byte_serialize(plain.as_bytes()).collect(),
+        like_javascript,
+        encoded,
+    ];
+    let markup = plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    // Go, Python, PHP and most others.
+    let in_html =
+        [("&#34;", "&#39;"), ("&quot;", "&#x27;"), ("&quot;", "&#039;"), ("&quot;", "&#39;")]
+            .map(|(quote, apostrophe)| markup.replace('"', quote).replace('\'', apostrophe));
+    let forms = and_in_json(plain).into_iter().chain(in_urls).chain(in_html);
+    BTreeSet::from_iter(forms).iter().flat_map(|form| and_in_json(form)).collect()
+}
+
+/// `text`, and how most libraries, PHP and Go write it into a JSON string.
+fn and_in_json(text: &str) -> [String; 4] {
+    let json = text.replace('\\', r"\\").replace('"', "\\\"");
+    let like_go = json.replace('&', r"\u0026").replace('<', r"\u003c").replace('>', r"\u003e");
+    [text.to_owned(), json.replace('/', r"\/"), like_go, json]
 }
 
 fn lower_hex(encoded: &str) -> String {

@@ -60,7 +60,10 @@ pub fn decompress(input: &mut Input<'_>) {
             input.reach("damaged");
         }
         (expected, outcome) => {
-            panic!("{codings:?} {wire:02x?}: {:?}, not {outcome:?}", expected.map(|body| body.len()))
+            panic!(
+                "{codings:?} {wire:02x?}: {:?}, not {outcome:?}",
+                expected.map(|body| body.len())
+            )
         }
     }
 }

@@ -62,7 +62,8 @@ fn gunzip(mut stream: &[u8], cap: usize) -> Result<Vec<u8>, Failure> {
     let mut out = Vec::new();
     loop {
         let (member, rest) = inflate(past_header(stream).ok_or(Failure::Damaged)?, false, cap)?;
-        let trailer = [crc32fast::hash(&member), member.len() as u32].map(u32::to_le_bytes).concat();
+        let trailer =
+            [crc32fast::hash(&member), member.len() as u32].map(u32::to_le_bytes).concat();
         stream = rest.strip_prefix(trailer.as_slice()).ok_or(Failure::Damaged)?;
         out.extend(member);
         if !stream.starts_with(b"\x1f\x8b") {

@@ -7,17 +7,23 @@ use encoding_rs::{Encoding, REPLACEMENT, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252
 const SPACE: &[u8] = b"\t\n\x0c\r ";
 
 pub(super) fn prescan(body: &[u8]) -> Option<&'static Encoding> {
-    let mut stream = Stream { bytes: body.iter().take(1024).map(u8::to_ascii_lowercase).collect(), at: 0 };
+    let mut stream =
+        Stream { bytes: body.iter().take(1024).map(u8::to_ascii_lowercase).collect(), at: 0 };
     loop {
         stream.byte()?;
-        let is_letter = |offset| stream.bytes.get(stream.at + offset).is_some_and(u8::is_ascii_lowercase);
+        let is_letter =
+            |offset| stream.bytes.get(stream.at + offset).is_some_and(u8::is_ascii_lowercase);
         if stream.sees(b"<!--") {
             stream.at += 2;
             while !stream.sees(b"-->") {
                 stream.next()?;
             }
             stream.at += 2;
-        } else if SPACE.iter().chain(b"/").any(|&next| stream.sees(&[b"<meta", &[next][..]].concat())) {
+        } else if SPACE
+            .iter()
+            .chain(b"/")
+            .any(|&next| stream.sees(&[b"<meta", &[next][..]].concat()))
+        {
             stream.at += 5;
             match stream.meta()? {
                 Some(found) if found == UTF_16BE || found == UTF_16LE => return Some(UTF_8),
