@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 use sdo_ureq::Page;
-use sdo_ureq::html::Selector;
+use sdo_ureq::html::{Html, Selector};
 
 pub(crate) use self::files::write_page;
 use crate::stage::Key;
@@ -211,7 +211,7 @@ impl Stored {
             Error::Database(format!("the page of {} is damaged: {why}", self.record.url).into())
         })?;
         if !selectors.is_empty() {
-            let html = page.html();
+            let html = unwrapped(&page).map_or_else(|| page.html(), |html| Html::parse(&html));
             for ((_, value), (_, selector)) in self.record.fields.iter_mut().zip(selectors) {
                 *value = html.first(selector);
             }
@@ -219,4 +219,15 @@ impl Stored {
         self.record.page = keeps_page.then_some(page);
         Ok(self)
     }
+}
+
+/// The HTML inside the JSON with which Scrape.do (`content`) or ZenRows (`html`) reports on a page.
+fn unwrapped(page: &Page) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Envelope {
+        content: Option<String>,
+        html: Option<String>,
+    }
+    let envelope: Envelope = page.is_json().then(|| page.json().ok())??;
+    envelope.content.or(envelope.html)
 }
