@@ -10,20 +10,24 @@
 //! assert!(!input.reached().is_empty());
 //! ```
 
+mod batch_input;
 mod classify;
 mod decompress;
 mod input;
 mod json;
 mod machine;
 mod redact;
+mod request;
 mod stage;
 mod text;
 mod token;
 
+pub use crate::batch_input::batch_input;
 pub use crate::classify::classify;
 pub use crate::decompress::decompress;
 pub use crate::input::Input;
 pub use crate::json::json;
 pub use crate::machine::machine;
 pub use crate::redact::redact;
+pub use crate::request::request;
 pub use crate::text::text;

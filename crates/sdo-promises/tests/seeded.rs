@@ -72,3 +72,14 @@ fn machine() {
     ];
     holds(sdo_promises::machine, 400, &states);
 }
+
+#[test]
+fn request() {
+    let states = ["Scrape.do", "ZenRows", "direct", "plugin", "job path", "job body", "refused"];
+    holds(sdo_promises::request, 2000, &states);
+}
+
+#[test]
+fn batch_input() {
+    holds(sdo_promises::batch_input, 600, &["table", "long table", "found", "refused", "bad row"]);
+}

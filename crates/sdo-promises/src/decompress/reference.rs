@@ -50,6 +50,10 @@ fn inflate(mut stream: &[u8], zlib: bool, cap: usize) -> Result<(Vec<u8>, &[u8])
         let (status, read, written) = decompress(&mut state, stream, &mut out, filled, flags);
         (stream, filled) = (&stream[read..], filled + written);
         match status {
+            // Built for fuzzing, miniz_oxide lets a wrong checksum pass.
+            TINFLStatus::Done if state.adler32() != state.adler32_header() => {
+                return Err(Failure::Damaged);
+            }
             TINFLStatus::Done => return Ok((out[..filled].to_vec(), stream)),
             TINFLStatus::HasMoreOutput if filled > cap => return Err(Failure::Over),
             TINFLStatus::HasMoreOutput => out.extend_from_within(..),

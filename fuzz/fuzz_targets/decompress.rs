@@ -1,0 +1,5 @@
+#![no_main]
+
+use sdo_promises::{Input, decompress};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| decompress(&mut Input::new(data)));

@@ -1,0 +1,5 @@
+#![no_main]
+
+use sdo_promises::{Input, request};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| request(&mut Input::new(data)));
