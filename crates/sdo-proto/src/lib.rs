@@ -31,6 +31,7 @@
 //! | --- | --- |
 //! | `html` | CSS selection: `Page::html` |
 //! | `tracing` | A debug event, with the target `sdo`, for each attempt and pause |
+#![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
 
 mod batch;
 mod billing;
