@@ -80,7 +80,7 @@ impl Splitter {
                 }
             };
             let written = trim(&text[start..at - 1]);
-            cells.push(match written.starts_with('"') && written.ends_with('"') {
+            cells.push(match is_quoted(written) {
                 true => trim(&String::from_utf8_lossy(&self.unquoted[..length])).to_owned(),
                 false if written.contains('\n') => return Err(unclosed()),
                 false => written.to_owned(),
@@ -91,4 +91,10 @@ impl Splitter {
         }
         Err(Error::at_line(number, format!("the row has more than {MOST_CELLS} cells")))
     }
+}
+
+/// In quotes from end to end, with each quote inside doubled.
+fn is_quoted(written: &str) -> bool {
+    let inside = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inside.is_some_and(|inside| inside.split("\"\"").all(|part| !part.contains('"')))
 }

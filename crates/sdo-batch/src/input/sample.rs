@@ -30,6 +30,8 @@ pub(super) struct Sample {
     header: Option<usize>,
     /// The first record that is neither title nor header.
     start: usize,
+    /// Whether the records end at a quote that is not closed.
+    is_cut: bool,
 }
 
 impl Sample {
@@ -43,7 +45,9 @@ impl Sample {
             || table.url_count() > list.url_count()
             || column.is_some()
             || table.data().iter().any(|row| row.cells[1..].iter().any(|cell| like_url(cell)))
-            || table.url_count() == 0;
+            || table.data().iter().all(|row| row.filled().count() == 1)
+            || table.url_count() == 0
+            || table.is_cut;
         if is_clear {
             return Ok(table);
         }
@@ -69,8 +73,9 @@ impl Sample {
     pub(super) fn new(lines: &[Line], separator: Option<u8>, column: Option<&str>) -> Sample {
         let (mut splitter, mut lines) = (Splitter::new(separator), lines.iter().cloned().map(Ok));
         // A fault may only be the sample's end. A real one is met again when the rows are read.
-        let records: Vec<_> =
-            std::iter::from_fn(|| splitter.next(&mut lines).ok().flatten()).collect();
+        let mut is_cut = false;
+        let next = || splitter.next(&mut lines).inspect_err(|_| is_cut = true).ok().flatten();
+        let records: Vec<_> = std::iter::from_fn(next).collect();
         let (header, anchor) = match column.and_then(|name| find_heading(&records, name)) {
             Some((header, anchor)) => (Some(header), anchor),
             None => {
@@ -79,7 +84,7 @@ impl Sample {
             }
         };
         let start = header.map_or_else(|| count_titles(&records, anchor), |header| header + 1);
-        Sample { separator, records, anchor, header, start }
+        Sample { separator, records, anchor, header, start, is_cut }
     }
 
     pub(super) fn header(&self) -> Option<&Record> {
@@ -155,6 +160,7 @@ impl Sample {
         let has_columns = |header: &Record| header.cells.len() > 1;
         let is_named = |header: &Record| like_url_heading(header.cell(self.anchor));
         self.url_count() > list.url_count()
+            || (self.is_cut && !list.is_cut)
             || match self.header() {
                 Some(header) => has_columns(header) && (self.width() > 1 || is_named(header)),
                 None => self.width() > 1,

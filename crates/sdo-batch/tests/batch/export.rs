@@ -1,0 +1,112 @@
+//! Rows, fields, tables and files out of a store.
+
+use sdo_batch::Export;
+use sdo_mock::{Reply, Sandbox};
+use sdo_ureq::Scrape;
+use serde_json::{Value, json};
+
+use crate::common::{Shop, records, url, urls};
+
+fn csv(export: &Export) -> String {
+    let mut table = Vec::new();
+    export.write_csv(&mut table).unwrap();
+    String::from_utf8(table).unwrap()
+}
+
+#[test]
+fn each_row_is_a_line_with_its_cells_and_fields() {
+    let japanese =
+        Reply::new(200).body(*b"<meta charset=shift_jis><h1> \x8f\xa4\x95i </h1><a href=/x>");
+    let shop = Shop::new(Sandbox::builder().page(url(0), japanese).fault(url(1), Reply::new(400)));
+    shop.run(&format!("SKU,url,Note,\n007,{},,\n008,{}\n", url(0), url(1)));
+    let export = shop.export().select("title", "h1").unwrap().select("next", "a@href").unwrap();
+    let mut text = Vec::new();
+    export.select("price", ".price").unwrap().write_json_lines(&mut text).unwrap();
+    let lines: Vec<Value> = (text.split_inclusive(|&byte| byte == b'\n'))
+        .map(|line| serde_json::from_slice(line).unwrap())
+        .collect();
+    let done = json!({
+        "url": url(0), "state": "done", "status": 200, "cost": 1, "error": null,
+        "input": {"SKU": "007", "Note": ""}, "fields": {"title": "商品", "next": "/x", "price": null},
+    });
+    assert_eq!((lines.len(), &lines[0]), (2, &done));
+    assert_eq!((&lines[1]["state"], &lines[1]["status"]), (&json!("failed"), &json!(400)));
+    assert_eq!(lines[1]["fields"], json!({"title": null, "next": null, "price": null}));
+}
+
+#[test]
+fn rows_keep_their_order_across_the_cores() {
+    let page = |url: &str| Reply::html("<p>".repeat(url.len() % 2 * 500) + "<h1>" + url);
+    let shop = Shop::new(Sandbox::builder().pages(move |url| Some(page(url))));
+    let order = || (0..300).map(|number| number * 7 % 300);
+    shop.run(&urls(order()));
+    let rows = records(&shop.export().select("url", "h1").unwrap());
+    assert!(rows.iter().map(|row| row.field("url").unwrap().to_owned()).eq(order().map(url)));
+}
+
+#[test]
+fn selectors_reach_into_a_browsers_report() {
+    let shop =
+        Shop::new(Sandbox::builder().page(url(0), Reply::html("<h1 class=\"a\">Kettle</h1>")));
+    let client = shop.client(|it| it);
+    shop.finish(shop.batch(&client).options(Scrape::default().render().return_json()), &urls([0]));
+    assert_eq!(
+        records(&shop.export().select("title", "h1.a").unwrap())[0].field("title"),
+        Some("Kettle")
+    );
+}
+
+#[test]
+fn all_adds_unlisted_pages_but_no_made_up_ones() {
+    let shop = Shop::new(Sandbox::builder());
+    shop.finish(shop.batch(&shop.client(|it| it)).sandbox(true), &urls([7]));
+    assert!(shop.export().is_sandbox());
+    shop.run(&urls([0, 1]));
+    shop.run(&urls([2, 1]));
+    let listed =
+        |all| Vec::from_iter(records(&shop.export().all(all)).into_iter().map(|row| row.url));
+    assert_eq!((listed(false), listed(true)), ([2, 1].map(url).into(), [2, 1, 0].map(url).into()));
+}
+
+#[test]
+fn a_table_holds_no_formula_and_no_heading_twice() {
+    let shop = Shop::new(
+        Sandbox::builder().page(url(0), Reply::html("<h1>=1+1</h1><p>-2+3</p><b>-1.5</b>")),
+    );
+    shop.run(&format!("url,status,price,=cmd\n{},@a,+1,x\n", url(0)));
+    let mut export = shop.export();
+    for (name, css) in [("price", "b"), ("url", "h1"), ("@p", "p")] {
+        export = export.select(name, css).unwrap();
+    }
+    let wanted = format!(
+        "\u{feff}url,state,status,cost,error,input.status,input.price,'=cmd,price,fields.url,'@p\n\
+         {},done,200,1,,'@a,'+1,x,-1.5,'=1+1,'-2+3\n",
+        url(0)
+    );
+    assert_eq!(csv(&export), wanted);
+    assert!(export.select("price", "i").is_err() && shop.export().select("a", "h1[").is_err());
+}
+
+#[test]
+fn bodies_get_safe_names_of_their_own() {
+    let targets = [
+        "https://user:secret@a.example/../../x",
+        "https://a.example/X",
+        "https://a.example/x",
+        "https://con/",
+        &format!("https://a.example/{}", "é1".repeat(400)),
+    ];
+    let shop = Shop::new(Sandbox::builder().pages(|url| Some(Reply::html(url))));
+    shop.run(&targets.join("\n"));
+    let folder = shop.store().with_file_name("new/pages");
+    for _ in 0..2 {
+        for row in records(&shop.export().pages_to(&folder)) {
+            let name = row.file.unwrap();
+            let stem = name.strip_suffix(".html").unwrap();
+            assert!(stem.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'), "{name}");
+            assert!(stem.len() < 100 && !stem.contains("secret"), "{name}");
+            assert_eq!(std::fs::read_to_string(folder.join(name)).unwrap(), row.url);
+        }
+    }
+    assert_eq!(std::fs::read_dir(folder).unwrap().count(), targets.len());
+}
