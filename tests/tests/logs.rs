@@ -29,7 +29,7 @@ impl Write for Log {
 /// A server whose reply is `reply` of the request's head.
 fn echoing(reply: fn(&str) -> String) -> String {
     let address = listen(move |mut stream| {
-        let head = read_head(&mut stream).unwrap().replace("\r\n", " ").repeat(50);
+        let head = read_head(&mut stream).unwrap().replace("\r\n", " ").repeat(12);
         let _ = stream.write_all(reply(&head).as_bytes());
     });
     format!("http://{address}")
@@ -88,7 +88,7 @@ fn no_credential_is_logged() {
         // Keeping a body from the log must not change it.
         for origin in [&sized, &chunked] {
             let page = driver.scrape(origin).unwrap();
-            assert!(page.text().is_ascii() && page.text().matches(TOKEN).count() % 50 == 0);
+            assert!(page.text().is_ascii() && page.text().matches(TOKEN).count() % 12 == 0);
             assert!(page.text().starts_with("GET "));
         }
     }

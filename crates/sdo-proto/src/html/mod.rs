@@ -8,6 +8,8 @@
 //! # Ok::<(), sdo_proto::Error>(())
 //! ```
 
+mod depth;
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -51,9 +53,9 @@ impl FromStr for Selector {
 }
 
 impl Html {
-    /// Parses as a browser does, so this never fails.
+    /// Parses as a browser does, so this never fails. Elements nested over 512 deep are closed early.
     pub fn parse(text: &str) -> Self {
-        Html(scraper::Html::parse_document(text))
+        Html(depth::parse(text))
     }
 
     /// The elements that match, in document order.
