@@ -1,6 +1,6 @@
 //! Waiting for jobs, and handing over each task's result as it finishes.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -53,11 +53,11 @@ impl Api {
     }
 
     pub(super) fn results(&self, mut job_ids: Vec<String>, wait: Wait) -> Call<Pages<TaskResult>> {
-        let mut distinct = HashSet::new();
+        let mut distinct = BTreeSet::new();
         job_ids.retain(|id| distinct.insert(id.clone()));
         let jobs = job_ids
             .into_iter()
-            .map(|id| Watched { id, handed: HashSet::new(), is_over: false })
+            .map(|id| Watched { id, handed: BTreeSet::new(), is_over: false })
             .collect();
         let api = self.clone();
         Harvest {
@@ -92,14 +92,14 @@ impl Api {
 struct Watched {
     id: String,
     /// Tasks whose results are handed over, or about to be.
-    handed: HashSet<String>,
+    handed: BTreeSet<String>,
     is_over: bool,
 }
 
 impl Watched {
     /// The tasks that have ended since the last look, and whether none is left after those.
     fn news(&self, job: &Job) -> (Vec<Task>, bool) {
-        let listed: HashSet<_> = job.tasks.iter().map(|task| &task.id).collect();
+        let listed: BTreeSet<_> = job.tasks.iter().map(|task| &task.id).collect();
         let unlisted = job.task_ids.iter().filter(|id| !listed.contains(id));
         let unlisted =
             unlisted.map(|id| Task { id: id.clone(), url: String::new(), state: State::from("") });
