@@ -134,7 +134,7 @@ impl<O: PageOptions> Checker<'_, O> {
                 Err(error) if row.config.is_none() && !is_about_url(&error) => {
                     return Err(Error::Options(error.redacted(self.secret)));
                 }
-                Err(error) => faults.add(row.line, &error),
+                Err(error) => faults.add(&row, &error),
             }
         }
         drop(insert);
@@ -180,10 +180,16 @@ struct Faults {
 }
 
 impl Faults {
-    fn add(&mut self, line: u64, error: &sdo_ureq::Error) {
+    fn add(&mut self, row: &Row, error: &sdo_ureq::Error) {
         self.count += 1;
         if self.shown.len() < MOST_FAULTS_SHOWN {
-            self.shown.push(Error::at_line(line, error).to_string());
+            let cause = match row.config {
+                // These are the line's own fields, which a front end must not rename.
+                Some(_) => error.to_string().replace('`', "\""),
+                None if row.url.is_empty() => "the row has no URL; fill it in or remove it".into(),
+                None => error.to_string(),
+            };
+            self.shown.push(Error::at_line(row.line, cause).to_string());
         }
     }
 

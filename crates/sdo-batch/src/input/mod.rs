@@ -107,7 +107,7 @@ impl<R: Read> Input<R> {
         if is_json_array(opening) {
             let cause = "the input is a JSON array; JSON Lines has one object on each line";
             return Err(Error::Input(cause.into()));
-        } else if opening.starts_with('{') {
+        } else if opening.starts_with('{') || is_mostly_json(&first) {
             layout.is_json = true;
         } else {
             let declared = first.first().and_then(declared_separator);
@@ -320,6 +320,12 @@ fn first_lines(lines: &mut Lines<impl Read>) -> Result<Vec<Line>> {
         }
     }
     Ok(first)
+}
+
+/// So that a stray first line is reported as that, and not each object as a bad URL.
+fn is_mostly_json(lines: &[Line]) -> bool {
+    let is_object = |line: &&Line| line.text.starts_with("{\"") && line.text.ends_with("}\n");
+    lines.iter().filter(is_object).count() * 2 > lines.len()
 }
 
 fn is_json_array(opening: &str) -> bool {

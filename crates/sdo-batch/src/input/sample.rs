@@ -52,20 +52,19 @@ impl Sample {
             return Ok(table);
         }
         // Each line is a URL as a whole, and also a URL with more cells after it.
-        let continues = |row: &Record| {
-            row.cells.iter().skip(1).any(|next| !next.is_empty() && like_rest_of(row.cell(0), next))
-        };
+        let continues =
+            |row: &&Record| row.filled().skip(1).any(|it| like_rest_of(row.cell(0), it));
+        let split: Vec<_> = table.data().iter().filter(|row| row.cells.len() > 1).collect();
         let is_even = table.data().iter().all(|row| row.cells.len() == table.width());
-        match (hint, table.data().iter().all(continues) || !is_even) {
-            (Hint::List, _) | (Hint::None, true) => Ok(list),
-            (Hint::Table, false) => Ok(table),
+        match (hint, split.iter().all(continues), is_even) {
+            (Hint::List, ..) | (Hint::None, true, _) | (Hint::Table, true, false) => Ok(list),
+            (Hint::Table, false, true) => Ok(table),
             _ => {
                 let separator = char::from(table.separator.unwrap_or_default());
                 let cause = format!(
                     "the '{separator}' may be part of the URL or start another cell; give `separator` none for the first, or `separator` '{separator}' for the second"
                 );
-                let split = table.data().iter().find(|row| row.cells.len() > 1);
-                Err(Error::at_line(split.map_or(1, |row| row.line), cause))
+                Err(Error::at_line(split.first().map_or(1, |row| row.line), cause))
             }
         }
     }

@@ -59,6 +59,7 @@ fn a_list_keeps_the_commas_and_semicolons_of_its_urls() {
 fn a_line_that_may_be_a_url_or_a_row_goes_by_the_files_name_or_is_asked_about() {
     let text = "$A,007\n$A,008\n";
     refuses(file(text), &["line 1", "`separator`"]);
+    refuses(file("$A,007,x\n$A,008\n"), &["line 1", "`separator`"]);
     assert_eq!(read(file(text).separator(None)).unwrap(), ["1 A,007", "2 A,008"]);
     assert_eq!(read(file(text).url_column("1")).unwrap()[0], "1 A column 2=007");
     let folder = tempfile::tempdir().unwrap();

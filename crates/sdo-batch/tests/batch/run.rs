@@ -202,6 +202,9 @@ fn every_bad_row_is_reported_before_anything_is_sent_or_made() {
     let text =
         refusal(Scrape::default(), "{\"url\": \"https://a.example\"}\n{\"ulr\": 1}").to_string();
     assert!(text.contains("line 2") && text.contains("ulr"), "{text}");
+    let lines = format!("# March\n{}", "{\"url\": \"https://a.example\"}\n".repeat(2));
+    let text = refusal(Scrape::default(), &lines).to_string();
+    assert!(text.starts_with("line 1: the line is not one JSON object"), "{text}");
     assert!(refusal(Scrape::default(), "\n \n").to_string().contains("no URL"));
     assert!(matches!(refusal(Scrape::default().zip_code("1"), &urls(0..2)), Error::Options(_)));
     assert!(!shop.store().exists() && shop.sandbox.books().requests == 0);
