@@ -6,11 +6,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sdo_proto::Timestamp;
 use serde_json::{Value, json};
 
-use super::params::is_fetchable;
 use super::scrapedo::{NO_CREDITS, NOT_A_TARGET, plugin_price, target_failed};
 use super::site::{self, Report};
 use super::{Gateway, Outcome, price};
 use crate::Reply;
+use crate::params::is_fetchable;
 
 /// A job that nobody polls still moves on: this much time counts as one poll.
 const IDLE_STEP: Duration = Duration::from_secs(5);

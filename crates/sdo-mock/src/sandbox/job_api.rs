@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::Gateway;
 use super::builder::Setup;
 use super::job::{Job, task_index};
-use super::params::Params;
 use super::scrapedo::{NO_CREDITS, WRONG_TOKEN};
+use crate::params::Params;
 use crate::{Reply, TOKEN};
 
 const LARGEST_JOB: usize = 1000;

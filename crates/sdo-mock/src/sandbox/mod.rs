@@ -4,7 +4,6 @@ mod account;
 mod builder;
 mod job;
 mod job_api;
-mod params;
 mod scrapedo;
 mod site;
 mod zenrows;
@@ -21,7 +20,7 @@ pub use self::builder::SandboxBuilder;
 use self::account::{Account, Refused};
 use self::builder::Setup;
 use self::job_api::JobApi;
-use self::params::Params;
+use crate::params::Params;
 use crate::reply::Delivery;
 use crate::{Reply, Server, TOKEN, lock};
 

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::account::Refused;
-use super::params::Params;
 use super::site::{self, Report};
 use super::{Gateway, Outcome, price};
+use crate::params::Params;
 use crate::{Reply, TOKEN};
 
 pub(super) const WRONG_TOKEN: &str = "The sandbox does not know this token.";

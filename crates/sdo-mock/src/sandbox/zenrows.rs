@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::account::Refused;
-use super::params::Params;
 use super::scrapedo::{NO_CREDITS, NOT_A_TARGET, WRONG_TOKEN, target_failed};
 use super::{Gateway, Outcome, price, site};
+use crate::params::Params;
 use crate::{Reply, TOKEN};
 
 const DOLLARS_PER_CREDIT: f64 = 0.001;
