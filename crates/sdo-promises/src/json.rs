@@ -1,5 +1,6 @@
 //! The JSON readers, exact and lenient.
 
+use sdo_gofetch::webhooks::Notification;
 use sdo_proto::http::Response;
 use sdo_proto::scrapedo::jobs::TaskResult;
 use sdo_proto::{ErrorKind, Fetch, Json, Page, PageOptions, Scrape};
@@ -21,6 +22,8 @@ const KEYS: &[&str] = &[
     "headers",
     "index",
     "error",
+    "resource",
+    "usageTotalUsd",
     "TaskID",
     "Status",
     "StatusCode",
@@ -130,6 +133,7 @@ pub fn json(input: &mut Input<'_>) {
         let result = TaskResult::from_webhook(&body).expect(text);
         assert_eq!(result.content, expected["Content"].as_str().unwrap_or_default());
         drop((result.expires_at.time(), result.page().map(|page| page.text().len())));
+        drop(Notification::unverified(&body, None));
         input.reach("object");
     }
     reads_back::<Scrape>(input, text);
@@ -138,7 +142,7 @@ pub fn json(input: &mut Input<'_>) {
 }
 
 /// JSON whose keys, scalars and pieces of strings come from the three lists. It is now and then broken.
-pub(crate) fn object(input: &mut Input<'_>, words: &[&[&'static str]; 3], depth: usize) -> String {
+fn object(input: &mut Input<'_>, words: &[&[&'static str]; 3], depth: usize) -> String {
     let member = |input: &mut Input<'_>| {
         let (key, space) = (input.pick(words[0]), input.pick(&["", " ", "\r\n\t"]));
         format!("\"{key}\"{space}:{space}{}{space}", value(input, words, depth))

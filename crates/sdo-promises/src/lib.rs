@@ -13,6 +13,7 @@
 mod batch_input;
 mod classify;
 mod decompress;
+mod flows;
 mod input;
 mod json;
 mod machine;
@@ -25,6 +26,7 @@ mod token;
 pub use crate::batch_input::batch_input;
 pub use crate::classify::classify;
 pub use crate::decompress::decompress;
+pub use crate::flows::flows;
 pub use crate::input::Input;
 pub use crate::json::json;
 pub use crate::machine::machine;

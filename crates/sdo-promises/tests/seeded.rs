@@ -54,6 +54,7 @@ fn classify() {
         "billed",
         "billed and cut",
         "another origin",
+        "GoFetch",
     ];
     holds(sdo_promises::classify, 4000, &states);
 }
@@ -75,11 +76,26 @@ fn machine() {
 
 #[test]
 fn request() {
-    let states = ["Scrape.do", "ZenRows", "direct", "plugin", "job path", "job body", "refused"];
+    let states =
+        ["Scrape.do", "ZenRows", "direct", "plugin", "job path", "job body", "GoFetch", "refused"];
     holds(sdo_promises::request, 2000, &states);
 }
 
 #[test]
 fn batch_input() {
     holds(sdo_promises::batch_input, 600, &["table", "long table", "found", "refused", "bad row"]);
+}
+
+#[test]
+fn flows() {
+    let states = [
+        "acked",
+        "no ack",
+        "quoted again",
+        "downloaded",
+        "storage failed",
+        "all tasks",
+        "job named",
+    ];
+    holds(sdo_promises::flows, 600, &states);
 }

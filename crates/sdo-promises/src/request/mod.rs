@@ -53,6 +53,7 @@ pub fn request(input: &mut Input<'_>) {
         routes::plugin,
         routes::job_path,
         routes::job_body,
+        routes::gofetch,
     ]);
     check(&mut case);
 }

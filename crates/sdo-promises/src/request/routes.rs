@@ -1,5 +1,7 @@
 //! Calls in which the user's text goes into the path or a JSON body.
 
+use sdo_gofetch::feeds::Purchase;
+use sdo_gofetch::{GoFetch, Paging};
 use sdo_proto::scrapedo::jobs::JobOptions;
 use sdo_proto::{SansIo, ScrapeDo};
 use serde_json::{Value, json};
@@ -39,6 +41,32 @@ pub(super) fn job_body(case: &mut Case<'_, '_>) {
         assert_eq!(body, json!({ "Targets": targets, key: value }));
         case.input.reach("job body");
     }
+}
+
+pub(super) fn gofetch(case: &mut Case<'_, '_>) {
+    let client = GoFetch::new(SansIo, case.settings()).expect("sound settings");
+    let (slug, id) = (case.or_text(&["creators"]), case.or_text(&["api-1", "a.b~c"]));
+    let at = |path: &[&str]| Seen::at(segments("https://go-fetch.io/api/v1", path) + "/");
+    let feed = client.feed(&slug);
+    let (call, expected) = match case.input.number(0..=5) {
+        0 => (feed.ack(&id).map(drop), at(&["datasets", &slug, "batches", &id, "ack"])),
+        1 => (feed.download(&id).map(drop), at(&["datasets", &slug, "exports", &id])),
+        2 => (client.jobs().cancel(&id).map(drop), at(&["jobs", &id, "cancel"])),
+        3 => (client.webhooks().delete(&id), at(&["webhooks", &id])),
+        4 => {
+            let rows = feed.list_rows::<Value>(&id, Paging::new().offset(7));
+            let expected = at(&["datasets", &slug, "batches", &id, "rows"]);
+            (rows.map(drop), expected.pair("limit", "25").pair("offset", "7"))
+        }
+        _ => {
+            let bought = feed.buy(&Purchase::new().idempotency_key(&id).expected_items(3));
+            let mut expected = at(&["datasets", &slug, "download"]).header("idempotency-key", &id);
+            expected.body = br#"{"expected_items":3}"#.to_vec();
+            (bought.map(drop), expected.header("content-type", "application/json"))
+        }
+    };
+    let expected = expected.header("x-api-key", &case.token.0).header("accept", "application/json");
+    case.check("GoFetch", call, expected);
 }
 
 fn scrape_do(case: &Case<'_, '_>) -> ScrapeDo<SansIo> {

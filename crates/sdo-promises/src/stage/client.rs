@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+use sdo_gofetch::GoFetch;
+use sdo_gofetch::feeds::Purchase;
+use sdo_gofetch::jobs::NewJob;
+use sdo_gofetch::webhooks::WebhookOptions;
 use sdo_proto::machine::Call;
 use sdo_proto::scrapedo::jobs::JobOptions;
 use sdo_proto::service::Price;
@@ -59,6 +63,7 @@ enum Service {
     ScrapeDo(ScrapeDo<SansIo>),
     ZenRows(ZenRows<SansIo>),
     Direct(Direct<SansIo>),
+    GoFetch(GoFetch<SansIo>),
 }
 
 #[derive(Debug)]
@@ -81,9 +86,11 @@ impl Client {
             .max_concurrency(limits.concurrency)
             .min_interval(limits.interval);
         settings.max_credits = limits.credits;
-        let service = match input.number(0..=3) {
+        let service = match input.number(0..=4) {
             0 | 1 => ScrapeDo::new(SansIo, settings).map(Service::ScrapeDo),
             2 => ZenRows::new(SansIo, settings).map(Service::ZenRows),
+            // It bills in money, and so takes no budget of credits.
+            3 if limits.credits.is_none() => GoFetch::new(SansIo, settings).map(Service::GoFetch),
             _ => {
                 token = Token("there-is-no-token".to_owned());
                 Direct::new(SansIo, settings).map(Service::Direct)
@@ -99,6 +106,7 @@ impl Client {
             Service::ScrapeDo(client) => client.limiter(),
             Service::ZenRows(client) => client.limiter(),
             Service::Direct(client) => client.limiter(),
+            Service::GoFetch(client) => client.limiter(),
         }
     }
 
@@ -115,6 +123,7 @@ impl Client {
                 let price = Price::fixed(if scrape.js_render { 5 } else { 1 });
                 page(Rules::ZenRows { allowed }, Some(price), client.scrape(scrape))
             }
+            Service::GoFetch(client) => gofetch(input, client),
             Service::Direct(client) => {
                 let fetch = Fetch::new(TARGET).header("Authorization", "a").header("Cookie", "b");
                 page(Rules::Direct, None, client.scrape(fetch))
@@ -145,6 +154,27 @@ fn scrape_do(input: &mut Input<'_>, client: &ScrapeDo<SansIo>) -> (Order, Call<O
         8 => value(Rules::Jobs, None, jobs.status("job")),
         _ => value(Rules::Jobs, None, jobs.cancel("job")),
     }
+}
+
+fn gofetch(input: &mut Input<'_>, client: &GoFetch<SansIo>) -> (Order, Call<Option<Page>>) {
+    let feed = client.feed("creators");
+    let hook = WebhookOptions::new().url(TARGET).events(["job.failed"]);
+    let purchase = Purchase::new().idempotency_key("key").expected_items(10);
+    let (once, paid, call) = match input.number(0..=5) {
+        0 => (
+            true,
+            true,
+            client.jobs().create(&NewJob::new("tiktok", &serde_json::json!({}))).map(drop),
+        ),
+        1 => (true, false, client.webhooks().create(&hook).map(drop)),
+        2 => (false, true, feed.ack("batch").map(drop)),
+        3 => (false, true, feed.buy(&purchase).map(drop)),
+        4 => (false, false, feed.pull().map(drop)),
+        _ => (false, false, feed.overview().map(drop)),
+    };
+    input.reach("GoFetch");
+    let (rules, price) = (Rules::GoFetch { once, paid }, paid.then_some(Price::fixed(0)));
+    (Order { rules, price, takes_slot: true }, call.map(|()| None))
 }
 
 fn page(rules: Rules, price: Option<Price>, call: Call<Page>) -> (Order, Call<Option<Page>>) {

@@ -7,3 +7,4 @@ mod rules;
 
 pub(crate) use self::client::{Client, Limits, Order};
 pub(crate) use self::referee::{Player, Status};
+pub(crate) use self::reply::{Reply, fault};

@@ -264,7 +264,7 @@ impl<'a> Player<'a> {
             }
             (End::Delivered(_), Ok(None)) => input.reach("value"),
             (End::Delivered(_), Err(error))
-                if error.kind() == ErrorKind::Decode && !self.order.takes_slot => {}
+                if error.kind() == ErrorKind::Decode && self.order.rules.parses() => {}
             (End::Refused(kind, reply), Err(error)) if error.kind() == ErrorKind::Api(*kind) => {
                 assert_eq!(error.status().map(u16::from), Some(reply.status));
                 input.reach(if error.to_string().contains("***") { "masked" } else { "refused" });

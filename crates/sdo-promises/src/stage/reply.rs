@@ -75,7 +75,7 @@ const HEADERS: &[(&str, usize, &[&str])] = &[
 
 const ENVELOPES: &[&str] = &[
     "#",
-    "{}",
+    r#"{"id":"1","status":"acked","export_id":"1"}"#,
     r##"{"Message":["#","#"],"PossibleCauses":["#"],"ErrorType":"#","URL":"#"}"##,
     r##"{"error":"#","message":"#"}"##,
     r##"{"Error":"#","Code":7,"JobID":"#"}"##,
@@ -140,7 +140,7 @@ pub(super) fn digits(text: &str) -> Option<u64> {
     is_number.then(|| text.parse().unwrap_or(u64::MAX))
 }
 
-pub(super) fn fault(input: &mut Input<'_>, token: &Token, after_head: bool) -> Fault {
+pub(crate) fn fault(input: &mut Input<'_>, token: &Token, after_head: bool) -> Fault {
     use FaultKind::{Cancelled, ConnectTimeout, Lost, NotSent, Timeout, Unusable, Withheld};
     let kinds = [Lost, Timeout, Cancelled, NotSent, NotSent, ConnectTimeout, Withheld, Unusable];
     let kind = input.pick(&kinds[..if after_head { 3 } else { kinds.len() }]);
@@ -155,7 +155,7 @@ fn body(input: &mut Input<'_>, token: &Token) -> String {
         false => 0,
     };
     if envelope == "#" {
-        return ".".repeat(padding) + &token.amid(input, 3, &["<p>", " ", "token=", "é"]);
+        return ".".repeat(padding + 1) + &token.amid(input, 3, &["<p>", " ", "token=", "é"]);
     }
     envelope.replace('#', &(".".repeat(padding) + &in_json(&token.echo(input))))
 }

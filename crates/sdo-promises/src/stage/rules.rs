@@ -21,6 +21,11 @@ pub(crate) enum Rules {
         allowed: Option<u16>,
     },
     Direct,
+    /// `once` is for a request of which a second copy would make a second thing.
+    GoFetch {
+        once: bool,
+        paid: bool,
+    },
 }
 
 /// What a reply's head means.
@@ -33,6 +38,11 @@ pub(super) struct Reading {
 }
 
 impl Rules {
+    /// Whether a delivered body has to be JSON of a certain shape.
+    pub(super) fn parses(self) -> bool {
+        matches!(self, Rules::Usage | Rules::Jobs | Rules::GoFetch { .. })
+    }
+
     pub(super) fn read(self, method: &Method, reply: &Reply) -> Reading {
         match self {
             Rules::Gateway { .. } | Rules::Usage | Rules::Jobs => {
@@ -40,6 +50,7 @@ impl Rules {
             }
             Rules::ZenRows { allowed } => read_zenrows(method, reply, allowed),
             Rules::Direct => read_direct(reply),
+            Rules::GoFetch { once, paid } => read_gofetch(reply.status, once, paid),
         }
     }
 
@@ -50,6 +61,7 @@ impl Rules {
             Rules::Gateway { .. } | Rules::Usage | Rules::Jobs => unsent && method.is_safe(),
             Rules::ZenRows { .. } => unsent || (broke && method == Method::GET),
             Rules::Direct => unsent || broke,
+            Rules::GoFetch { once, .. } => unsent || (broke && !once),
         }
     }
 
@@ -65,7 +77,10 @@ impl Rules {
         let asked = header("retry-after").and_then(digits);
         let exactly = |pause| Some(pause..=pause);
         match (self, asked) {
-            (Rules::ZenRows { .. }, _) => exactly(backoff),
+            (Rules::GoFetch { .. }, Some(seconds @ 1..)) if refusal?.status == 429 => {
+                exactly(Duration::from_secs(seconds)).filter(|pause| *pause.end() <= longest)
+            }
+            (Rules::ZenRows { .. } | Rules::GoFetch { .. }, _) => exactly(backoff),
             (Rules::Direct, _) => {
                 let date = |name| DATES.iter().find(|(text, _)| header(name) == Some(text));
                 let date = |name| date(name).map(|(_, at)| Time::EPOCH + Duration::from_secs(*at));
@@ -127,6 +142,27 @@ fn read_zenrows(method: &Method, reply: &Reply, allowed: Option<u16>) -> Reading
     }
     let retry = reply.status == 429 || (matches!(reply.status, 422 | 500) && method == Method::GET);
     Reading { retry, ..Reading::default() }
+}
+
+fn read_gofetch(status: u16, once: bool, paid: bool) -> Reading {
+    let refusal = match status {
+        200..=299 => None,
+        400 => Some(ApiKind::Validation),
+        401 => Some(ApiKind::Auth),
+        402 => Some(ApiKind::InsufficientCredits),
+        409 => Some(ApiKind::Conflict),
+        410 => Some(ApiKind::Expired),
+        429 => Some(ApiKind::RateLimited),
+        _ => Some(ApiKind::Other),
+    };
+    let billing = match status {
+        _ if !paid => Billing::No,
+        200..=299 if once => Billing::Yes(0),
+        400..=407 | 409..=499 => Billing::No,
+        _ => Billing::Maybe,
+    };
+    let retry = status == 429 || (!once && matches!(status, 408 | 500 | 502..=504));
+    Reading { refusal, retry, billing, redirect: false }
 }
 
 fn read_direct(reply: &Reply) -> Reading {

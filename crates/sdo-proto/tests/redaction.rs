@@ -1,0 +1,40 @@
+//! The forms of a credential that are masked.
+
+use sdo_proto::Secret;
+use sdo_proto::service::redact_url;
+
+#[test]
+fn a_token_is_masked_however_a_common_library_escapes_it() {
+    let secret = Secret::new(r#"ab/c&d"e'f*~"#);
+    for echo in [
+        r#"ab/c&d"e'f*~"#,
+        "ab%2Fc%26d%22e%27f%2A~",
+        "ab%2fc%26d%22e%27f%2a~",
+        "ab%252Fc%2526d%2522e%2527f%252A~",
+        "ab%2Fc%26d%22e'f*~",
+        "ab%2Fc%26d%22e%27f*%7E",
+        "ab/c&amp;d&#34;e&#39;f*~",
+        "ab/c&amp;d&quot;e&#x27;f*~",
+        "ab/c&amp;d&quot;e&#039;f*~",
+        r#"ab\/c&d\"e'f*~"#,
+        r#"ab/c\u0026d\"e'f*~"#,
+        r#"ab/c&d\\\"e'f*~"#,
+    ] {
+        assert_eq!(secret.mask(&format!("é {echo}.")), "é ***.", "{echo}");
+    }
+}
+
+#[test]
+fn forms_that_overlap_are_masked_as_one() {
+    let secret = Secret::new(r"/abcdefg\");
+    assert_eq!(secret.mask(r"/abcdefg\/abcdefg\"), "***");
+    // The longer form goes whole, so that the JSON stays JSON.
+    assert_eq!(secret.mask_bytes(br#"{"a":"/abcdefg\\"}"#), &br#"{"a":"***"}"#[..]);
+}
+
+#[test]
+fn a_password_is_not_taken_for_a_scheme() {
+    assert_eq!(redact_url("https://ann:pass://word@a.example"), "https://***@a.example");
+    assert_eq!(redact_url("http:/ann:pass://word@a.example"), "***@a.example");
+    assert_eq!(redact_url("ann:pass://word@a.example"), "***@a.example");
+}
