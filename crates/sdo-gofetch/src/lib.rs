@@ -1,1 +1,51 @@
-//! A sans-IO GoFetch client for sdo's drivers.
+//! A client for GoFetch's scrapers, webhooks and dataset feeds, on sdo's core. It does no I/O
+//! itself: give it the driver of `sdo-ureq` (blocking) or `sdo-reqwest` (async).
+//!
+//! ```
+//! use sdo_gofetch::GoFetch;
+//! use sdo_gofetch::jobs::{NewJob, Scraper};
+//! use sdo_ureq::{Blocking, Settings, Wait};
+//!
+//! #[derive(serde::Deserialize)]
+//! struct Profile {
+//!     username: String,
+//! }
+//!
+//! let settings = Settings::new(); // The key comes from GOFETCH_API_KEY.
+//! # let server = sdo_mock::Server::start(|_| sdo_mock::Reply::json(
+//! #     r#"{"id": "j1", "status": "completed", "results": [{"username": "nasa"}]}"#))?;
+//! # let settings = settings.token("sk_scr_example").base_url(server.url());
+//! let jobs = GoFetch::new(Blocking::new(), settings)?.jobs();
+//!
+//! let input = serde_json::json!({"usernames": ["nasa"]});
+//! let run = jobs.call(&NewJob::new(Scraper::InstagramProfile, &input), Wait::default())?;
+//! for profile in jobs.results::<Profile>(&run.id) {
+//!     assert_eq!(profile?.username, "nasa");
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! This project is independent of GoFetch, and has not been run against the live service.
+
+mod api;
+mod classify;
+mod client;
+pub mod feeds;
+pub mod jobs;
+mod money;
+mod paging;
+mod presigned;
+mod refusal;
+mod reply;
+pub mod webhooks;
+mod words;
+
+pub use crate::client::GoFetch;
+pub use crate::money::Money;
+pub use crate::paging::{List, Paging};
+pub use crate::refusal::Reasons;
+pub use crate::reply::Raw;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/gofetch.md")]
+struct Manual;

@@ -49,6 +49,24 @@ impl<T: Send + 'static> Pages<T> {
         self.followed_by(more)
     }
 
+    /// The same list, in which an item that is an error ends it, so that nothing
+    /// [`chain`](Pages::chain)ed to it runs.
+    pub fn until_error(mut self) -> Self {
+        let first = self.items.iter().position(Result::is_err);
+        let more = match first.and_then(|at| self.items.split_off(at).pop_front()) {
+            Some(Err(error)) => Some(Call::done(Err(error))),
+            _ => self.more.map(|more| more.map(Pages::until_error)),
+        };
+        Pages { items: self.items, more: more.map(Box::new) }
+    }
+
+    /// Changes each item, or leaves it out. Errors stay.
+    pub fn filter_map<U: Send + 'static>(self, change: fn(T) -> Option<U>) -> Pages<U> {
+        let items = self.items.into_iter().filter_map(|item| item.map(change).transpose());
+        let more = self.more.map(|more| more.map(move |pages| pages.filter_map(change)));
+        Pages { items: items.collect(), more: more.map(Box::new) }
+    }
+
     /// The next item and the rest of the list, or `None` at its end. An item that is an error
     /// concerns only that item; if the call itself fails, the list is over.
     #[allow(clippy::should_implement_trait)]

@@ -1,6 +1,7 @@
 //! Each service's ops. An op is written once, on a [`Backend`], and so runs on every driver.
 
 mod direct;
+mod gofetch;
 mod scrapedo;
 mod zenrows;
 
@@ -27,6 +28,7 @@ pub(crate) fn run(
 ) -> Result<Outcome, Failure> {
     match service {
         "direct" => direct::run(op, backend, settings, args),
+        "gofetch" => gofetch::run(op, backend, settings, args),
         "scrapedo" => scrapedo::run(op, backend, settings, args),
         "zenrows" => zenrows::run(op, backend, settings, args),
         _ => Err(format!("service: the runner has no {service:?}").into()),
