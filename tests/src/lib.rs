@@ -24,5 +24,9 @@ pub use crate::backend::Backend;
 pub use crate::case::run_case;
 pub use crate::suite::{Report, run_path};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/testing.md")]
+struct TestingManual;
+
 /// The error says why a case fails.
 type Checked<T = ()> = Result<T, String>;
