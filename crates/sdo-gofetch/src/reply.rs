@@ -28,9 +28,14 @@ impl fmt::Debug for Raw {
     }
 }
 
-/// A text without which the reply is not what was asked for.
+/// An id, which may have come as a number.
+pub(crate) fn id(reply: Lenient<'_>, key: &str) -> Option<String> {
+    reply.filled_text(key).or_else(|| Some(reply.0.get(key)?.as_u64()?.to_string()))
+}
+
+/// An id or a text without which the reply is not what was asked for.
 pub(crate) fn required(reply: Lenient<'_>, key: &str) -> Result<String> {
-    reply.filled_text(key).ok_or_else(|| undecodable(format!("the reply has no {key}")))
+    id(reply, key).ok_or_else(|| undecodable(format!("the reply has no {key}")))
 }
 
 /// Any value but `null`.

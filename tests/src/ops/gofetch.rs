@@ -159,10 +159,10 @@ fn found(value: Option<impl Serialize + Debug>) -> Outcome {
 
 fn job(args: &mut Fields) -> Ran<NewJob> {
     let input: Box<RawValue> = args.required("run_input")?;
-    let mut job = NewJob::new(text(args, "actor")?.as_str(), &input);
+    let mut job = NewJob::new(text(args, "actor")?, &input);
     for mut hook in args.or_default::<Vec<Fields>>("webhooks")? {
         let events: Vec<String> = hook.or_default("event_types")?;
-        job = job.webhook(text(&mut hook, "request_url")?, events.iter().map(String::as_str));
+        job = job.webhook(text(&mut hook, "request_url")?, events);
         hook.finish()?;
     }
     Ok(job)
@@ -172,7 +172,7 @@ fn webhook(args: &mut Fields) -> Ran<WebhookOptions> {
     let mut options = WebhookOptions::new();
     (options.url, options.is_active) = (args.optional("request_url")?, args.optional("is_active")?);
     Ok(match args.optional::<Vec<String>>("event_types")? {
-        Some(events) => options.events(events.iter().map(String::as_str)),
+        Some(events) => options.events(events),
         None => options,
     })
 }

@@ -95,7 +95,7 @@ pub struct Constraint {
 impl Envelope {
     pub(super) fn read(reply: Lenient<'_>) -> Result<Self> {
         Ok(Envelope {
-            status: reply.text("status").as_str().into(),
+            status: reply.text("status").into(),
             batch: nested(reply, "batch").map(Batch::read).transpose()?,
             constraints: Constraint::list(reply, "constraints"),
         })
@@ -113,7 +113,7 @@ impl Batch {
     pub(super) fn read(reply: Lenient<'_>) -> Result<Self> {
         Ok(Batch {
             id: required(reply, "batch_id")?,
-            state: reply.text("state").as_str().into(),
+            state: reply.text("state").into(),
             row_count: reply.integer("row_count"),
             billed_rows: reply.optional_integer("billed_rows"),
             billed_amount: Money::read(reply, "billed_amount"),

@@ -88,7 +88,7 @@ impl Receipt {
     pub(super) fn read(reply: Lenient<'_>) -> Result<Self> {
         Ok(Receipt {
             export_id: required(reply, "export_id")?,
-            status: reply.text("status").as_str().into(),
+            status: reply.text("status").into(),
             format: reply.text("format"),
             batch_id: reply.optional_text("batch_id"),
             billed_items: reply.optional_integer("billed_items"),
@@ -108,7 +108,7 @@ impl Export {
     pub(super) fn read(reply: Lenient<'_>) -> Result<Self> {
         Ok(Export {
             id: required(reply, "id")?,
-            status: reply.text("status").as_str().into(),
+            status: reply.text("status").into(),
             format: reply.text("format"),
             item_count: reply.optional_integer("item_count"),
             byte_size: reply.optional_integer("byte_size"),

@@ -78,7 +78,7 @@ impl Run {
         let has_ended = !matches!(status, Status::Ready | Status::Running);
         Ok(Run {
             id: required(job, "id")?,
-            scraper: job.filled_text("scraper_type").map(|name| name.as_str().into()),
+            scraper: job.filled_text("scraper_type").map(Scraper::from),
             status,
             is_terminal: job.0["is_terminal"].as_bool().unwrap_or(has_ended),
             will_auto_retry: job.0["will_auto_retry"].as_bool(),

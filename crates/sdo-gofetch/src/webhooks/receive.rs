@@ -82,9 +82,9 @@ impl Notification {
     }
 
     fn newer(body: Lenient<'_>, resource: Lenient<'_>) -> Self {
-        let status = resource.filled_text("status").map_or(Status::Running, |word| (&*word).into());
+        let status = resource.filled_text("status").map_or(Status::Running, Status::from);
         Notification {
-            event: Some(format!("ACTOR.RUN.{}", status.as_str().replace('-', "_")).as_str().into()),
+            event: Some(format!("ACTOR.RUN.{}", status.as_str().replace('-', "_")).into()),
             delivery_id: None,
             job_id: resource.optional_text("id"),
             status: Some(status),
@@ -98,15 +98,15 @@ impl Notification {
     }
 
     fn older(body: Lenient<'_>, data: Lenient<'_>) -> Self {
-        let status = |word: String| Status::from_native(&word).unwrap_or((&*word).into());
+        let status = |word: String| Status::from_native(&word).unwrap_or(word.into());
         Notification {
-            event: body.optional_text("event").map(|name| name.as_str().into()),
+            event: body.optional_text("event").map(Event::from),
             delivery_id: None,
             job_id: data.optional_text("job_id"),
             status: data.optional_text("status").map(status),
             dataset_id: data.optional_text("job_id"),
             usage_total_usd: None,
-            scraper: data.optional_text("scraper_type").map(|name| name.as_str().into()),
+            scraper: data.optional_text("scraper_type").map(Scraper::from),
             started_at: time(data, "started_at"),
             finished_at: time(data, "completed_at"),
             raw: Raw(body.0.clone()),

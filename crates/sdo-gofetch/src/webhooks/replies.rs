@@ -3,7 +3,7 @@ use sdo_proto::{Result, Secret, Timestamp};
 use serde::Serialize;
 
 use super::event::{Event, apify_name, apify_names};
-use crate::reply::{exposed, required, time};
+use crate::reply::{exposed, id, required, time};
 
 /// A webhook. In serde, it has Apify's keys and event names, and its secret is in the clear.
 #[derive(Debug, Clone, Serialize)]
@@ -62,7 +62,7 @@ impl Webhook {
         Ok(Webhook {
             id: required(reply, "id")?,
             url: reply.text("url"),
-            events: reply.texts("events").iter().map(|name| name.as_str().into()).collect(),
+            events: reply.texts("events").into_iter().map(Event::from).collect(),
             is_active: reply.flag("is_active"),
             signing_secret: reply.optional_text("signing_secret").map(Secret::new),
             failed_deliveries: reply.integer("failed_deliveries"),
@@ -76,9 +76,9 @@ impl Delivery {
     pub(super) fn read(reply: Lenient<'_>) -> Result<Self> {
         Ok(Delivery {
             id: required(reply, "id")?,
-            webhook_id: reply.optional_text("webhook"),
-            job_id: reply.optional_text("job"),
-            event: reply.text("event_type").as_str().into(),
+            webhook_id: id(reply, "webhook"),
+            job_id: id(reply, "job"),
+            event: reply.text("event_type").into(),
             trigger_source: reply.optional_text("trigger_source"),
             status: reply.text("status"),
             attempts: reply.integer("attempts"),
