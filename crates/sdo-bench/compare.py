@@ -77,7 +77,7 @@ def write_site(site: Path, folder: Path) -> list[str]:
 
 def trust_new_certificate(site: Path) -> None:
     """Adds it to the system's roots, so that each client loads as many as in real use."""
-    run("openssl", "req", "-x509", "-quiet", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
         "-nodes", "-subj", "/CN=bench", "-addext", "subjectAltName=IP:127.0.0.1",
         "-addext", "basicConstraints=CA:FALSE", "-keyout", "key.pem", "-out", "cert.pem", cwd=site)
     system = Path("/etc/ssl/certs/ca-certificates.crt").read_text()

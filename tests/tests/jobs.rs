@@ -212,6 +212,21 @@ fn a_failed_poll_names_the_jobs() {
 }
 
 #[test]
+fn a_broken_connection_does_not_end_a_wait_or_cost_a_result() {
+    on_both_drivers(|jobs, _| {
+        let requests = AtomicUsize::new(0);
+        let server = Server::start(move |_| match requests.fetch_add(1, Ordering::SeqCst) % 2 {
+            0 => Reply::drop(),
+            _ => Reply::json(json!({"Status": "success", "TaskIDs": ["a"]})),
+        });
+        let jobs = jobs(settings_for(server.as_ref().unwrap()));
+        assert_eq!(jobs.wait("j", Wait::default()).unwrap().state, State::Success);
+        assert_eq!(jobs.results(["j"], Wait::default()).flatten().count(), 1);
+        assert_eq!(jobs.status("j").unwrap_err().kind(), ErrorKind::Transport);
+    });
+}
+
+#[test]
 fn one_lost_result_does_not_cost_the_others() {
     on_both_drivers(|jobs, _| {
         let server = Server::start(|request| match request.uri().path() {

@@ -5,6 +5,7 @@ mod support;
 use std::io::{self, Write};
 use std::sync::Mutex;
 
+use sdo_gofetch::GoFetch;
 use sdo_proto::machine::Call;
 use sdo_proto::{Direct, Fetch, SansIo, Settings};
 use sdo_ureq::Network;
@@ -40,7 +41,10 @@ fn calls(origin: &str) -> Vec<Call<()>> {
         (client(settings(origin)), ZenRows::new(SansIo, settings(origin)).unwrap());
     let direct = Direct::new(SansIo, Settings::new().retries(0)).unwrap();
     let fetch = Fetch::new(format!("{origin}/{TOKEN}?key={TOKEN}")).header("Authorization", TOKEN);
+    let gofetch = GoFetch::new(SansIo, settings(origin)).unwrap();
     vec![
+        gofetch.jobs().status("job-1").map(drop),
+        gofetch.feed("creators").download("export-1").map(drop),
         scrapedo.scrape(TARGET).map(drop),
         scrapedo.plugin("google/search", &[("q", "kettle")]).map(drop),
         scrapedo.usage().map(drop),

@@ -67,7 +67,9 @@ fn a_panic_in_the_loop_frees_every_slot_even_of_stalled_calls() {
         let sandbox = Sandbox::builder().faults(stall).start().unwrap();
         let client = client(sandbox.settings().max_concurrency(4).timeout(Duration::ZERO));
         let unwound = catch_unwind(AssertUnwindSafe(|| {
-            driver.batch(client.scrape_all((0..).map(url), 4)).for_each(|_| panic!("in the loop"));
+            driver
+                .batch(client.scrape_all((0..).map(url), 4))
+                .for_each(|(_, page)| assert!(page.is_err(), "a panic in the loop"));
         }));
         assert!(unwound.is_err());
         let limiter = client.limiter();

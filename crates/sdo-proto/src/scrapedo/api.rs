@@ -29,6 +29,8 @@ const GRACE: Duration = Duration::from_secs(10);
 pub(super) struct Api {
     pub(super) session: Session,
     pub(super) origins: Arc<Origins>,
+    /// Set on the clone that waits for jobs.
+    pub(super) following: bool,
 }
 
 #[derive(Debug)]
@@ -70,7 +72,7 @@ impl Api {
                 };
             check_user_agent(settings.user_agent.as_deref().unwrap_or_default())?;
             let session = Session::new(settings, Defaults { timeout, ..DEFAULTS }, secret.clone())?;
-            Ok(Api { session, origins: Arc::new(origins) })
+            Ok(Api { session, origins: Arc::new(origins), following: false })
         };
         checked().map_err(|error: Error| error.redacted(&secret))
     }

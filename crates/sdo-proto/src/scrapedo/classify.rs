@@ -37,7 +37,11 @@ pub(super) enum Rules {
     },
     /// `/info`, whose limit is per minute, so that no status is worth a quick retry.
     Usage,
-    Jobs,
+    /// `following` is for the reads of a wait. They are free, and one broken connection must not
+    /// end a wait of hours.
+    Jobs {
+        following: bool,
+    },
 }
 
 impl Classifier for Rules {
@@ -46,7 +50,7 @@ impl Classifier for Rules {
         let retry = status == 429 || (is_passing(status) && is_safe(method));
         let refusal =
             Verdict::refuse().retry_if(retry && *self != Rules::Usage).crowded_if(status == 429);
-        if *self == Rules::Jobs {
+        if let Rules::Jobs { .. } = self {
             // A job's tasks are charged as they finish, and a server error may hide a new job.
             let creates = method == Method::POST && (head.status.is_success() || status >= 500);
             let verdict = if head.status.is_success() { Verdict::deliver() } else { refusal };
@@ -63,7 +67,7 @@ impl Classifier for Rules {
     }
 
     fn retries(&self, method: &Method, fault: FaultKind) -> bool {
-        is_safe(method) && !fault.may_have_sent()
+        is_safe(method) && (!fault.may_have_sent() || *self == Rules::Jobs { following: true })
     }
 
     fn error(&self, response: &Response, _now: Time) -> Error {
@@ -77,7 +81,7 @@ impl Classifier for Rules {
             ..Refusal::default()
         };
         match self {
-            Rules::Jobs => read_job_envelope(Lenient(&envelope), &mut refusal),
+            Rules::Jobs { .. } => read_job_envelope(Lenient(&envelope), &mut refusal),
             Rules::Pages { .. } | Rules::Usage => {
                 read_gateway_envelope(Lenient(&envelope), &mut refusal);
                 refusal.cost = DIALECT.cost_in(headers);

@@ -182,7 +182,7 @@ impl Api {
         let request =
             wire::request(method, format!("{}/api/v1{path}", self.origins.jobs), headers, body)?;
         // Jobs have a pool of their own, apart from the plan's slots.
-        Ok(self.session.exchange(request, Rules::Jobs).without_slot())
+        Ok(self.session.exchange(request, Rules::Jobs { following: self.following }).without_slot())
     }
 }
 

@@ -40,7 +40,7 @@ impl Api {
         wait: Wait,
         mut progress: impl FnMut(&Job) + Send + 'static,
     ) -> Call<Job> {
-        let (api, asked_id, id) = (self.clone(), job_id.to_owned(), job_id.to_owned());
+        let (api, asked_id, id) = (self.follower(), job_id.to_owned(), job_id.to_owned());
         let is_over = move |job: &Job| {
             progress(job);
             job.state.is_terminal()
@@ -59,9 +59,8 @@ impl Api {
             .into_iter()
             .map(|id| Watched { id, handed: BTreeSet::new(), is_over: false })
             .collect();
-        let api = self.clone();
         Harvest {
-            api,
+            api: self.follower(),
             wait,
             started: None,
             next_poll: Time::EPOCH,
@@ -69,6 +68,10 @@ impl Api {
             ripe: VecDeque::new(),
         }
         .next()
+    }
+
+    fn follower(&self) -> Api {
+        Api { following: true, ..self.clone() }
     }
 
     /// The state of each job that is still open, with its position.
