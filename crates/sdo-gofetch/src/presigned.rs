@@ -48,6 +48,13 @@ impl Api {
         let (Ok(uri), Ok(url)) = (link.parse::<Uri>(), parse_target(link)) else {
             return Err(undecodable("the service's link to storage is not an http or https URL"));
         };
+        // Some HTTP stacks parse it as a browser does, and would send what was not signed.
+        if (uri.path(), uri.query()) != (url.path(), url.query()) {
+            return Err(undecodable(
+                "the service's link to storage has a dot segment or an unescaped character, \
+                 and cannot be sent as it was signed",
+            ));
+        }
         let authority = uri.authority().map_or("", |authority| authority.as_str());
         let origin = format!("{}://{authority}", url.scheme());
         base_url("the link to storage", &origin, self.allow_insecure_http)?;
