@@ -4,11 +4,11 @@
 //! quarter of the paid slots idle. After a calm spell one more slot is tried; the step doubles
 //! while that works, and the spell doubles while it does not.
 
-/// Answers to wait for before trying for one more slot, scaled by the share of the wanted slots
-/// that is held: with few there is much to gain, and with most there is little. The longest keeps
+/// Answers to wait for before trying for one more slot, before scaling. The longest keeps
 /// refusals near one in a hundred requests while a third of the plan is in use elsewhere.
 const SHORTEST_CALM: usize = 40;
 const LONGEST_CALM: usize = 160;
+const LEAST_SCALE: f64 = 0.05;
 
 #[derive(Debug)]
 pub(super) struct Slots {
@@ -98,11 +98,20 @@ impl Slots {
                 self.calm_needed = SHORTEST_CALM;
                 step * 2
             }
-            None if self.calm * wanted >= self.calm_needed * self.limit => 1,
+            None if self.is_time_to_try(wanted) => 1,
             _ => return,
         };
         let step = step.min(wanted - self.limit);
         (self.limit, self.trial) = (self.limit + step, Some(step));
         (self.raises, self.calm) = (self.raises + 1, 0);
+    }
+
+    /// Answers come in proportion to the share of the wanted slots that is held, so scaling by it
+    /// once gives a fixed time. Under two thirds it is scaled again: when another process ends,
+    /// most of the plan stands idle until the next try.
+    fn is_time_to_try(&self, wanted: usize) -> bool {
+        let share = self.limit as f64 / wanted as f64;
+        let scale = (share * (share * 1.5).min(1.0)).max(LEAST_SCALE);
+        self.calm as f64 >= self.calm_needed as f64 * scale
     }
 }

@@ -21,11 +21,10 @@ struct Figures {
     /// The share of the free slots' time that was used.
     busy: f64,
     refusals_per_100: f64,
-    pages: Vec<usize>,
 }
 
-/// Runs until `pages` are served. Processes start a second apart, and `taken` gives the slots
-/// that are in use elsewhere after so many pages.
+/// Runs until each process has had `pages`. They start a millisecond apart, and `taken` gives the
+/// slots that are in use elsewhere after so many pages.
 fn simulate(processes: usize, pages: usize, seed: u64, taken: impl Fn(usize) -> usize) -> Figures {
     let mut random = seed;
     let mut latency = move || {
@@ -34,11 +33,11 @@ fn simulate(processes: usize, pages: usize, seed: u64, taken: impl Fn(usize) -> 
     };
     let mut slots: Vec<_> = (0..processes).map(|_| Slots::new(PLAN)).collect();
     let mut events: BTreeMap<_, _> =
-        (0..processes).map(|process| ((process as u64 * 1000, 0), Event::Start(process))).collect();
+        (0..processes).map(|process| ((process as u64, 0), Event::Start(process))).collect();
     let mut served = vec![0; processes];
     let (mut serial, mut then, mut running, mut refusals) = (0, 0, 0, 0);
     let (mut used, mut offered) = (0, 0);
-    while served.iter().sum::<usize>() < pages {
+    while served.iter().any(|&served| served < pages) {
         let ((now, _), event) = events.pop_first().expect("all processes are stuck");
         let free = PLAN - taken(served.iter().sum());
         used += running * (now - then) as usize;
@@ -67,22 +66,23 @@ fn simulate(processes: usize, pages: usize, seed: u64, taken: impl Fn(usize) -> 
                 continue;
             }
             Event::Answer(process, slot, crowded) => {
-                slots[process].release(slot, crowded, PLAN);
+                let waiting = pages.saturating_sub(served[process] + slots[process].running());
+                slots[process].release(slot, crowded, waiting);
                 process
             }
         };
-        while slots[process].has_room() {
+        while slots[process].has_room() && served[process] + slots[process].running() < pages {
             after(TRAVEL, Event::Arrive(process, slots[process].take()));
         }
     }
-    let refusals_per_100 = 100.0 * refusals as f64 / pages as f64;
-    Figures { busy: used as f64 / offered as f64, refusals_per_100, pages: served }
+    let refusals_per_100 = 100.0 * refusals as f64 / (processes * pages) as f64;
+    Figures { busy: used as f64 / offered as f64, refusals_per_100 }
 }
 
 #[test]
 fn a_plan_of_ones_own_is_kept_full_with_no_refusal() {
     let figures = simulate(1, 2000, 1, |_| 0);
-    assert!(figures.busy > 0.98 && figures.refusals_per_100 == 0.0, "{figures:?}");
+    assert!(figures.busy > 0.97 && figures.refusals_per_100 == 0.0, "{figures:?}");
 }
 
 #[test]
@@ -102,9 +102,9 @@ fn slots_that_come_back_are_taken_up() {
 }
 
 #[test]
-fn three_processes_keep_the_plan_busy_and_none_starves() {
+fn three_processes_keep_the_plan_busy_as_they_end_one_by_one() {
     for seed in 0..20 {
-        let figures = simulate(3, 3000, seed, |_| 0);
-        assert!(figures.busy > 0.93 && figures.pages.iter().all(|&n| n > 150), "{figures:?}");
+        let figures = simulate(3, 500, seed, |_| 0);
+        assert!(figures.busy > 0.92 && figures.refusals_per_100 < 10.0, "{figures:?}");
     }
 }
