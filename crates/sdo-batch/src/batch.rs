@@ -182,7 +182,7 @@ impl<P: Provider + Sync> Prepared<'_, P> {
                 .store
                 .spending()?
                 .iter()
-                .fold(0, |sum, group| group.credits.saturating_add(sum)),
+                .fold(0, |sum, group| group.credits().saturating_add(sum)),
         };
         let credits = total_credits.saturating_sub(before);
         Ok(Summary { rows: self.store.tally()?, credits, total_credits, halt })
@@ -193,8 +193,8 @@ impl<P: Provider + Sync> Prepared<'_, P> {
         let limiter = self.batch.client.session().limiter();
         let mut total = 0_u64;
         for group in self.store.spending()? {
-            total = total.saturating_add(group.credits);
-            let dearest = group.dearest.filter(|_| group.service == P::NAME);
+            total = total.saturating_add(group.credits());
+            let dearest = group.dearest.filter(|_| group.is_own);
             // A client that made the earlier run has counted it already.
             limiter.carry_over(group.list_price, total.saturating_sub(limiter.spent()), dearest);
         }

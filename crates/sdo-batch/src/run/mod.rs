@@ -12,6 +12,7 @@ mod rescue;
 mod worker;
 
 use std::any::Any;
+use std::collections::HashSet;
 use std::fs::File;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender};
@@ -23,7 +24,7 @@ use sdo_ureq::{ApiKind, Billing, ErrorKind, Limiter, Provider, Stop};
 pub use self::report::{Halt, Progress, Summary};
 use self::worker::{Crew, Job, News};
 use crate::stage::Stage;
-use crate::store::{Change, Entry, Packed, Store, Turn};
+use crate::store::{Change, Entry, Packed, Packer, Store, Turn};
 use crate::{Prepared, Result, State, Tally};
 
 /// While the service turns requests away, this few are tried at a time, each after a pause.
@@ -69,6 +70,7 @@ pub(crate) fn run<P: Provider + Sync>(
         client,
         driver: prepared.batch.driver.clone().drain_on(&run.stop),
         template: &prepared.template,
+        packer: Packer::default(),
         jobs: Mutex::new(queue),
         news: reporter,
     };
@@ -251,7 +253,7 @@ impl Run<'_> {
         drop(reserve);
         if let Some(Halt::Local { rescued, .. }) = &mut halt {
             // Only each request's last change matters, and a mark that was never granted is undone.
-            let mut seen = std::collections::HashSet::new();
+            let mut seen = HashSet::new();
             unwritten.reverse();
             unwritten.retain(|change| seen.insert(change.request));
             *rescued = rescue::salvage(store, unwritten);

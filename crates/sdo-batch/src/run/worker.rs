@@ -10,7 +10,7 @@ use sdo_ureq::machine::Call;
 use sdo_ureq::{Billing, Blocking, Driver, Error, ErrorKind, Event, Page, Provider, Result};
 
 use crate::stage::Template;
-use crate::store::{Change, Entry, Packed, Turn};
+use crate::store::{Change, Entry, Packed, Packer, Turn};
 
 pub(super) struct Job {
     pub(super) turn: Turn,
@@ -32,6 +32,7 @@ pub(super) struct Crew<'a, P: Provider> {
     pub(super) client: &'a P,
     pub(super) driver: Blocking,
     pub(super) template: &'a Template<P::Options>,
+    pub(super) packer: Packer,
     pub(super) jobs: Mutex<Receiver<Job>>,
     pub(super) news: Sender<News>,
 }
@@ -62,7 +63,7 @@ impl<P: Provider> Crew<'_, P> {
         if let Some(refusal) = P::refusal(&page) {
             return Err(refusal);
         }
-        let packed = Packed::new(&page, self.client.session().secret());
+        let packed = self.packer.pack(&page, self.client.session().secret());
         Ok((job.turn.entry.done(&page), packed.map_err(|why| page.own(why.into()))?))
     }
 

@@ -1,14 +1,16 @@
 //! What the store keeps of one request, and of its page.
 
+use std::sync::{Mutex, PoisonError};
 use std::{fmt, io};
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use sdo_ureq::http::{HeaderName, HeaderValue, StatusCode};
 use sdo_ureq::{Billing, Page, Response, Secret};
+use zstd::bulk::Compressor;
 
 use crate::stage::signed;
 
-/// On real pages the fastest standard level packs as well as gzip's default.
+/// On real pages the fastest standard level packs about as well as gzip's default.
 const PACKING_LEVEL: i32 = 1;
 
 /// What has become of a request.
@@ -109,19 +111,29 @@ pub(crate) struct Packed {
     pub(crate) body: Vec<u8>,
 }
 
-impl Packed {
-    pub(crate) fn new(page: &Page, secret: &Secret) -> io::Result<Self> {
+/// Packs pages on any thread. It keeps its compressors, since making one costs more than a small page.
+#[derive(Default)]
+pub(crate) struct Packer(Mutex<Vec<Compressor<'static>>>);
+
+impl Packer {
+    pub(crate) fn pack(&self, page: &Page, secret: &Secret) -> io::Result<Packed> {
         let mut headers = Vec::new();
         for (name, value) in page.headers() {
             for part in [name.as_ref(), &b": "[..], value.as_bytes(), b"\n"] {
                 headers.extend_from_slice(part);
             }
         }
-        let mut body = zstd::bulk::compress(&secret.mask_bytes(page.bytes()), PACKING_LEVEL)?;
+        let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let reused = idle().pop();
+        let mut compressor = reused.map_or_else(|| Compressor::new(PACKING_LEVEL), Ok)?;
+        let mut body = compressor.compress(&secret.mask_bytes(page.bytes()))?;
+        idle().push(compressor);
         body.shrink_to_fit();
         Ok(Packed { headers: secret.mask_bytes(&headers).into_owned(), body })
     }
+}
 
+impl Packed {
     pub(crate) fn unpack(&self, status: Option<u16>) -> io::Result<Page> {
         let mut response = Response::new(zstd::decode_all(&self.body[..])?);
         *response.status_mut() =

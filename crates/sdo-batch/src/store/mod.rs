@@ -3,13 +3,14 @@
 mod entry;
 mod file;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OptionalExtension, params};
 use sdo_ureq::Secret;
 
 pub use self::entry::State;
-pub(crate) use self::entry::{Entry, Packed};
+pub(crate) use self::entry::{Entry, Packed, Packer};
 use self::file::Lock;
 pub(crate) use self::file::open_to_read;
 use crate::Result;
@@ -65,13 +66,23 @@ pub(crate) struct Change {
     pub(crate) page: Option<Packed>,
 }
 
-/// What requests of one service and list price have cost.
+/// What requests of one list price have cost.
+#[derive(Default)]
 pub(crate) struct Spending {
-    pub(crate) service: String,
+    /// Whether they went to this run's service.
+    pub(crate) is_own: bool,
     pub(crate) list_price: u64,
     pub(crate) dearest: Option<u64>,
+    charged: u64,
+    unpriced: u64,
+}
+
+impl Spending {
     /// A send with no figure counts at the dearest price seen.
-    pub(crate) credits: u64,
+    pub(crate) fn credits(&self) -> u64 {
+        let estimate = self.list_price.max(self.dearest.unwrap_or(0));
+        self.unpriced.saturating_mul(estimate).saturating_add(self.charged)
+    }
 }
 
 pub(crate) struct Store {
@@ -211,19 +222,26 @@ impl Store {
 
     /// Of all runs on this store. Real credits and the sandbox's are kept apart.
     pub(crate) fn spending(&self) -> Result<Vec<Spending>> {
+        // Not with GROUP BY, whose sorting needs room on a disk that may be full.
         let mut select = self.db.prepare(
-            "SELECT service, list_price, max(cost), total(charged), total(unpriced) FROM requests
-             WHERE sandbox = ? AND list_price IS NOT NULL AND (charged OR unpriced) GROUP BY 1, 2",
+            "SELECT service = ?, list_price, cost, charged, unpriced FROM requests
+             WHERE sandbox = ? AND list_price IS NOT NULL AND (charged OR unpriced)",
         )?;
-        let groups = select.query_map([self.service.sandbox], |row| {
-            let (service, list_price, dearest, charged, unpriced): (_, i64, Option<i64>, f64, f64) =
+        let mut groups = BTreeMap::<_, Spending>::new();
+        let mut rows = select.query((self.service.name, self.service.sandbox))?;
+        while let Some(row) = rows.next()? {
+            let (is_own, list_price, cost, charged, unpriced): (bool, i64, Option<i64>, i64, i64) =
                 row.try_into()?;
-            let (list_price, dearest) = (list_price.unsigned_abs(), dearest.map(i64::unsigned_abs));
-            let estimate = list_price.max(dearest.unwrap_or(0));
-            let credits = (unpriced as u64).saturating_mul(estimate).saturating_add(charged as u64);
-            Ok(Spending { service, list_price, dearest, credits })
-        })?;
-        Ok(groups.collect::<Result<_, _>>()?)
+            let group = groups.entry((is_own, list_price)).or_default();
+            *group = Spending {
+                is_own,
+                list_price: list_price.unsigned_abs(),
+                dearest: group.dearest.max(cost.map(i64::unsigned_abs)),
+                charged: group.charged.saturating_add(charged.unsigned_abs()),
+                unpriced: group.unpriced.saturating_add(unpriced.unsigned_abs()),
+            };
+        }
+        Ok(groups.into_values().collect())
     }
 
     pub(crate) fn url_and_key(&self, request: i64) -> Result<(String, Key)> {
