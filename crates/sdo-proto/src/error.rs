@@ -9,7 +9,7 @@ use std::time::Duration;
 use http::StatusCode;
 
 use crate::Billing;
-use crate::redact::Secret;
+use crate::redact::{QuotedUrl, Secret};
 
 /// The result of any call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -296,6 +296,9 @@ impl Error {
     /// Every error that leaves a call has been through this.
     #[must_use]
     pub fn redacted(mut self, secret: &Secret) -> Self {
+        if let Some(url) = self.detail::<QuotedUrl>() {
+            self.0.text = url.mask_in(&self.0.text, secret);
+        }
         let Inner { text, notes, refusal, job_ids, source, .. } = &mut *self.0;
         let Refusal { message, code, possible_causes, body, .. } = refusal;
         let optional = [message, code, &mut *body].into_iter().flatten();

@@ -272,7 +272,9 @@ impl Exchange {
         if !retry || self.retries >= policy.retries {
             return None;
         }
-        let backoff = policy.backoff.saturating_mul(2u32.saturating_pow(self.retries));
+        // So many doublings take one nanosecond to the longest `Duration`.
+        let doublings = 0..self.retries.min(94);
+        let backoff = doublings.fold(policy.backoff, |pause, _| pause.saturating_mul(2));
         self.plan.classifier.pause(&Retry {
             backoff: backoff.min(policy.max_backoff),
             max_backoff: policy.max_backoff,

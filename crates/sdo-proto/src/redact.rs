@@ -60,6 +60,17 @@ pub fn redact_url(url: &str) -> String {
     }
 }
 
+/// The detail of an error whose text quotes this URL through [`redact_url`].
+pub(crate) struct QuotedUrl(pub(crate) String);
+
+impl QuotedUrl {
+    /// Quotes the URL anew with `secret` masked first, since a cut may go through the secret.
+    pub(crate) fn mask_in(&self, text: &str, secret: &Secret) -> String {
+        let quoted = |url: &str| format!("{:?}", redact_url(url));
+        text.replace(&quoted(&self.0), &quoted(&secret.mask(&self.0)))
+    }
+}
+
 /// A credential. It prints as `***`, and knows how to find itself in text. The default is none.
 #[derive(Clone, Default)]
 pub struct Secret(Option<Arc<Forms>>);
@@ -98,7 +109,7 @@ impl Secret {
     pub fn mask_bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         // All forms are found before any is masked, since masking one can break up another.
         let mut found: Vec<_> = (self.0.iter().flat_map(|forms| &forms.echoes))
-            .flat_map(|echo| memchr::memmem::find_iter(bytes, echo).map(|at| (at, at + echo.len())))
+            .flat_map(|echo| occurrences(bytes, echo).map(|at| (at, at + echo.len())))
             .collect();
         if found.is_empty() {
             return bytes.into();
@@ -125,6 +136,12 @@ impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(MASK)
     }
+}
+
+/// Each place where `echo` starts, even inside another.
+fn occurrences(bytes: &[u8], echo: &str) -> impl Iterator<Item = usize> {
+    let find = move |from| Some(from + memchr::memmem::find(&bytes[from..], echo.as_bytes())?);
+    std::iter::successors(find(0), move |at| find(at + 1))
 }
 
 /// `plain` as the common libraries write it into a URL, HTML or JSON, and each of those inside

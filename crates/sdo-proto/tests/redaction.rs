@@ -1,7 +1,7 @@
 //! The forms of a credential that are masked.
 
-use sdo_proto::Secret;
 use sdo_proto::service::redact_url;
+use sdo_proto::{SansIo, Scrape, ScrapeDo, Secret, Settings};
 
 #[test]
 fn a_token_is_masked_however_a_common_library_escapes_it() {
@@ -27,7 +27,8 @@ fn a_token_is_masked_however_a_common_library_escapes_it() {
 #[test]
 fn forms_that_overlap_are_masked_as_one() {
     let secret = Secret::new(r"/abcdefg\");
-    assert_eq!(secret.mask(r"/abcdefg\/abcdefg\"), "***");
+    assert_eq!(secret.mask(r"/abcdefg\/abcdefg\\"), "***");
+    assert_eq!(Secret::new("abcdabcd").mask("abcdabcdabcd"), "***");
     // The longer form goes whole, so that the JSON stays JSON.
     assert_eq!(secret.mask_bytes(br#"{"a":"/abcdefg\\"}"#), &br#"{"a":"***"}"#[..]);
 }
@@ -37,4 +38,16 @@ fn a_password_is_not_taken_for_a_scheme() {
     assert_eq!(redact_url("https://ann:pass://word@a.example"), "https://***@a.example");
     assert_eq!(redact_url("http:/ann:pass://word@a.example"), "***@a.example");
     assert_eq!(redact_url("ann:pass://word@a.example"), "***@a.example");
+}
+
+#[test]
+fn shortening_a_url_leaves_no_piece_of_the_token_in_it() {
+    let settings = || Settings::new().token("SECRET@SECRET=SECRET");
+    let client = ScrapeDo::new(SansIo, settings()).unwrap();
+    for padding in 170..200 {
+        let url = format!("ftp://a.example/{}SECRET@SECRET=SECRET", "a".repeat(padding));
+        let as_target = client.request(&Scrape::new(&url)).unwrap_err();
+        let as_base = ScrapeDo::new(SansIo, settings().base_url(url)).unwrap_err();
+        assert!(!format!("{as_target} {as_base}").contains("SECRET"), "{as_target} {as_base}");
+    }
 }

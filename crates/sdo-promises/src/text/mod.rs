@@ -72,10 +72,12 @@ pub fn text(input: &mut Input<'_>) {
         true => input.pick(&[&b"\xef\xbb\xbf"[..], b"\xff\xfe", b"\xfe\xff", b"\xef\xbb"]),
         false => b"",
     };
-    // Padding moves the markup across the end of the 1,024 bytes that are searched.
-    let padding = if input.one_in(4) { input.number(960..=1024) } else { 0 };
-    // The last bytes read differently in each encoding.
     let markup = input.soup(24, MARKUP);
+    // Padding makes a tag end just inside or outside the 1,024 bytes that are searched.
+    let tag_ends = (0..markup.len()).filter(|&at| markup[at] == b'>');
+    let edge = input.one_in(3).then(|| tag_ends.take(input.number(1..=3)).last()).flatten();
+    let padding = edge.map_or(0, |at| input.number(1022..=1024).saturating_sub(at + bom.len()));
+    // The last bytes read differently in each encoding.
     let body = [bom, &b" ".repeat(padding), &markup, b"\xc3\xa9\x93\xfa\xa4\xa2\x1b$B"].concat();
 
     let from_markup = || reference::prescan(&body).filter(|_| is_html);

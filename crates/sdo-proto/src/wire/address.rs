@@ -3,7 +3,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::is_digits;
-use crate::redact::redact_url;
+use crate::redact::{QuotedUrl, redact_url};
 use crate::{ConfigKind, Error, ErrorKind, Result};
 
 const NOT_HTTP: &str = "it does not start with http:// or https://";
@@ -50,6 +50,7 @@ pub fn invalid_target(url: &str, why: impl std::fmt::Display) -> Error {
         _ => format!("{:?} is not a usable URL: {why}", redact_url(url)),
     };
     Error::new(ErrorKind::Config(ConfigKind::InvalidTargetUrl), text)
+        .with_detail(QuotedUrl(url.to_owned()))
 }
 
 /// Checks that `url` has the shape of an absolute `http` or `https` URL.
@@ -67,6 +68,7 @@ pub fn is_loopback(host: &str) -> bool {
 pub fn base_url(option: &str, url: &str, allow_insecure_http: bool) -> Result<String> {
     let refuse = |why: &str| {
         Error::invalid(format!("`{option}` {:?} is not usable: {why}", redact_url(url)))
+            .with_detail(QuotedUrl(url.to_owned()))
     };
     let shape = shape(url).map_err(refuse)?;
     if shape.has_userinfo || url.contains(['?', '#']) {
