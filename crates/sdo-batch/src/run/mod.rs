@@ -7,6 +7,7 @@
 //! All news that arrives during one commit shares the next, so the disk's speed hardly matters.
 //! Whom to let send, and when, is left to the client's limiter.
 
+mod line;
 mod report;
 mod rescue;
 mod worker;
@@ -21,6 +22,7 @@ use std::{panic, thread};
 
 use sdo_ureq::{ApiKind, Billing, ErrorKind, Limiter, Provider, Stop};
 
+use self::line::{Line, Pass};
 pub use self::report::{Halt, Progress, Summary};
 use self::worker::{Crew, Job, News};
 use crate::stage::Stage;
@@ -60,6 +62,7 @@ pub(crate) fn run<P: Provider + Sync>(
         halt: None,
         panic: None,
         under_way: 0,
+        line: Line::new(slots),
         refusals: None,
         unanswered: 0,
         unwritten: Vec::new(),
@@ -113,6 +116,7 @@ struct Run<'a> {
     halt: Option<Halt>,
     panic: Option<Box<dyn Any + Send>>,
     under_way: usize,
+    line: Line,
     /// Since when nothing but refusals came, and the pause that the last one calls for.
     refusals: Option<(Instant, Duration)>,
     /// Uncertain results since the last page.
@@ -131,7 +135,7 @@ impl Run<'_> {
         while self.under_way < most && !self.stop.is_stopped() {
             let Some(turn) = self.store.next_turn()? else { break };
             let (url, config) = self.stage.row(turn.position)?;
-            start(Job { turn, url, config, pause });
+            start(Job { pass: self.line.join(&turn), turn, url, config, pause });
             self.under_way += 1;
         }
         Ok(())
@@ -141,16 +145,23 @@ impl Run<'_> {
     fn take_in(&mut self, news: &Receiver<News>, observer: &mut dyn FnMut(&Progress)) {
         let before = self.progress.requests;
         let mut grants = Vec::<SyncSender<()>>::new();
-        for item in news.recv().into_iter().chain(news.try_iter()) {
+        let first = match self.line.deadline() {
+            Some(end) => news.recv_timeout(end.saturating_duration_since(Instant::now())).ok(),
+            None => news.recv().ok(),
+        };
+        for item in first.into_iter().chain(news.try_iter()) {
             match item {
                 News::Sending(_, _) if self.stop.is_stopped() => {}
                 News::Sending(mark, grant) => {
+                    self.line.note_send(mark.request, Instant::now());
                     self.unwritten.push(mark);
                     grants.push(grant);
                 }
+                News::Passed(request) => self.line.note_send(request, Instant::now()),
                 News::Resting(change) => self.unwritten.push(change),
                 News::Finished(turn, outcome) => {
                     self.under_way -= 1;
+                    self.line.leave(turn.request);
                     match outcome {
                         Ok(Ok((entry, page))) => self.settle(&turn, entry, Some(page)),
                         Ok(Err(error)) => self.judge(turn, error),
@@ -162,10 +173,15 @@ impl Run<'_> {
                 }
             }
         }
+        let passes = self.line.advance(Instant::now(), &mut self.unwritten);
         self.commit();
-        for grant in grants.into_iter().filter(|_| !self.stop.is_stopped()) {
-            let _ = grant.send(());
+        if !self.stop.is_stopped() {
+            passes.iter().for_each(Pass::issue);
+            for grant in &grants {
+                let _ = grant.send(());
+            }
         }
+        drop(grants);
         if self.progress.requests != before {
             self.progress.credits = self.limiter.spent().saturating_sub(self.spent_before);
             observer(&self.progress);
@@ -204,8 +220,7 @@ impl Run<'_> {
             _ => false,
         };
         if is_free && (halt.is_some() || is_turned_away) {
-            let entry = turn.entry.clone();
-            self.unwritten.push(Change { request: turn.request, entry, page: None });
+            self.unwritten.push(turn.unchanged());
         } else {
             self.settle(&turn, turn.entry.failed(&error), None);
         }

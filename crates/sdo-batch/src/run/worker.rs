@@ -9,6 +9,7 @@ use std::time::Duration;
 use sdo_ureq::machine::Call;
 use sdo_ureq::{Billing, Blocking, Driver, Error, ErrorKind, Event, Page, Provider, Result};
 
+use super::line::Pass;
 use crate::stage::Template;
 use crate::store::{Change, Entry, Packed, Packer, Turn};
 
@@ -17,12 +18,15 @@ pub(super) struct Job {
     pub(super) url: String,
     pub(super) config: Option<String>,
     pub(super) pause: Duration,
+    pub(super) pass: Pass,
 }
 
 pub(super) enum News {
     /// The request goes out once this is on the disk and the sender has been used. Dropping the
     /// sender withholds it.
     Sending(Change, SyncSender<()>),
+    /// The request went out on its pass.
+    Passed(i64),
     /// The last attempt was free, and the call waits for its next.
     Resting(Change),
     Finished(Turn, thread::Result<Result<(Entry, Packed)>>),
@@ -55,11 +59,8 @@ impl<P: Provider> Crew<'_, P> {
         }
         let call = self.client.page_call(&self.template.fill(&job.url, job.config.as_deref())?);
         // What is free may be sent again after a crash, and needs no mark.
-        let page = if job.turn.is_paid {
-            self.send_marked(call, &job.turn)
-        } else {
-            self.driver.run(call)
-        }?;
+        let page =
+            if job.turn.is_paid { self.send_marked(call, job) } else { self.driver.run(call) }?;
         if let Some(refusal) = P::refusal(&page) {
             return Err(refusal);
         }
@@ -67,16 +68,21 @@ impl<P: Provider> Crew<'_, P> {
         Ok((job.turn.entry.done(&page), packed.map_err(|why| page.own(why.into()))?))
     }
 
-    fn send_marked(&self, call: Call<Page>, turn: &Turn) -> Result<Page> {
-        let change = |entry| Change { request: turn.request, entry, page: None };
+    fn send_marked(&self, call: Call<Page>, job: &Job) -> Result<Page> {
+        // Good for the first attempt only: a late pass may outlive the mark that it stands for.
+        let (turn, mut pass) = (&job.turn, Some(&job.pass));
         self.driver.run_watched(call, |event| match event {
+            Event::Sending if pass.take().is_some_and(Pass::take) => {
+                let _ = self.news.send(News::Passed(turn.request));
+                Ok(())
+            }
             Event::Sending => {
                 let (grant, granted) = mpsc::sync_channel(1);
-                let _ = self.news.send(News::Sending(change(turn.entry.sent()), grant));
+                let _ = self.news.send(News::Sending(turn.marked(), grant));
                 granted.recv().map_err(|_| Error::new(ErrorKind::Cancelled, "cancelled"))
             }
             Event::Waiting(Billing::No) => {
-                let _ = self.news.send(News::Resting(change(turn.entry.clone())));
+                let _ = self.news.send(News::Resting(turn.unchanged()));
                 Ok(())
             }
             // Some services' own rules would try again here.

@@ -59,6 +59,17 @@ pub(crate) struct Turn {
     pub(crate) entry: Entry,
 }
 
+impl Turn {
+    pub(crate) fn marked(&self) -> Change {
+        Change { request: self.request, entry: self.entry.sent(), page: None }
+    }
+
+    /// Takes a mark back.
+    pub(crate) fn unchanged(&self) -> Change {
+        Change { request: self.request, entry: self.entry.clone(), page: None }
+    }
+}
+
 /// One change to a request.
 pub(crate) struct Change {
     pub(crate) request: i64,

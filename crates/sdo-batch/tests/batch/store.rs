@@ -1,6 +1,10 @@
 //! The file: what it refuses, and what it never holds.
 
 use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use rusqlite::Connection;
 use sdo_batch::{Error, Export, State};
@@ -93,4 +97,22 @@ fn keys_never_change() {
     let key: String =
         db.query_row("SELECT lower(hex(key)) FROM requests", [], |row| row.get(0)).unwrap();
     assert_eq!(key, "f8d89a93001d64411470cc19c5f73643");
+}
+
+#[test]
+fn every_attempt_is_marked_on_the_disk_before_it_arrives() {
+    let (store, unmarked) = (Arc::new(OnceLock::<PathBuf>::new()), Arc::new(AtomicUsize::new(0)));
+    let (path, count) = (store.clone(), unmarked.clone());
+    let look = move |url: &str| {
+        let db = Connection::open(path.get()?).unwrap();
+        let mut marked = db.prepare("SELECT 1 FROM requests WHERE url = ? AND state = 'uncertain'");
+        count.fetch_add(usize::from(!marked.as_mut().unwrap().exists([url]).unwrap()), SeqCst);
+        None
+    };
+    let gateway = Sandbox::builder().slots(30).faults(look).fault_every(4, Reply::new(502));
+    let shop = Shop::new(gateway);
+    store.set(shop.store()).unwrap();
+    let client = shop.client(|it| it.retries(20).backoff(Duration::from_millis(1)));
+    assert!(shop.finish(shop.batch(&client), &urls(0..400)).is_complete());
+    assert_eq!(unmarked.load(SeqCst), 0);
 }
