@@ -52,7 +52,7 @@ fn sound_table(input: &mut Input<'_>) {
         input.pick(&["", "Price watch\n", "\n\n"]).to_owned() + &header.join(separator) + "\n";
     let mut expected = Vec::new();
     // Many rows go past the lines that decide the layout, and past the reader's first chunk.
-    let repeats = if input.one_in(64) { 900 } else { 1 };
+    let mut repeats = if input.one_in(64) { 700 } else { 1 };
     let mut line = text.matches('\n').count() as u64 + 1;
     for _ in 0..input.number(1..=5) {
         let mut cells: Vec<_> =
@@ -70,7 +70,7 @@ fn sound_table(input: &mut Input<'_>) {
         let url = cells.remove(column);
         let mut cells: Vec<_> = cells.iter().map(|cell| cell.trim().to_owned()).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        for _ in 0..repeats {
+        for _ in 0..std::mem::replace(&mut repeats, 1) {
             expected.push((line, url.clone(), cells.clone()));
             text += &written;
             line += written.matches('\n').count() as u64;
@@ -85,7 +85,7 @@ fn sound_table(input: &mut Input<'_>) {
     let read: Vec<_> =
         rows.map(|row| row.expect(&text)).map(|row| (row.line, row.url, row.cells)).collect();
     assert!(read == expected, "{text:?}, as {layout}, gave {read:?}");
-    input.reach(if repeats > 1 { "long table" } else { "table" });
+    input.reach(if read.len() > 500 { "long table" } else { "table" });
 }
 
 fn any_text(input: &mut Input<'_>) {

@@ -272,7 +272,16 @@ impl<'a> Player<'a> {
             (End::Failed(kinds), Err(error)) if kinds.contains(&error.kind()) => {}
             _ => panic!("{:?}: {outcome:?}, not {end:?}", self.order),
         }
-        outcome.err().iter().for_each(|error| self.check_error(error));
+        let Err(error) = outcome else { return };
+        self.check_error(&error);
+        let is_creation = self.order.rules == Rules::GoFetch { once: true, paid: true };
+        // A fault that can never be retried is warned of even if nothing went out.
+        if is_creation
+            && (self.billing != Billing::No || error.is_retryable() || error.status().is_some())
+        {
+            let warns = error.to_string().contains("the job may exist");
+            assert_eq!(warns, self.billing != Billing::No, "{error:?}");
+        }
     }
 
     fn check_error(&self, error: &Error) {

@@ -96,3 +96,10 @@ fn the_concurrency_comes_back_as_far_as_it_is_wanted_and_allowed() {
         assert_eq!(limits.last(), Some(&most.min(callers)), "{callers} callers");
     }
 }
+
+#[test]
+fn the_concurrency_comes_back_in_steps_that_double() {
+    let mut limits = recovery(100, 100);
+    limits.dedup();
+    assert!(limits.ends_with(&[2, 4, 8, 16, 32, 64, 100]), "{limits:?}");
+}
