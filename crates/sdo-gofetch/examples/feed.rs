@@ -27,6 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 let amount = ack.batch.and_then(|batch| batch.billed_amount);
                 println!("paid {}", amount.ok_or("the ack has no amount")?);
             }
+            _ => {}
         }
     }
 

@@ -7,20 +7,15 @@ use sdo_proto::http::header::{ACCEPT, CONTENT_TYPE};
 use sdo_proto::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use sdo_proto::machine::Call;
 use sdo_proto::service::{
-    Defaults, LIBRARY_AGENT, Lenient, Price, Schedule, Session, base_url, credential, given,
-    header_value, read_json_object, request,
+    Defaults, Lenient, Price, Schedule, Session, base_url, credential, given, header_value,
+    read_json_object, request,
 };
 use sdo_proto::{Error, ErrorKind, Response, Result, Secret, Settings, Wait};
 use serde::Serialize;
 
 use crate::classify::{Class, Rules};
 
-const DEFAULTS: Defaults = Defaults {
-    timeout: Duration::from_secs(30),
-    retries: 3,
-    backoff: Duration::from_secs(1),
-    user_agent: LIBRARY_AGENT,
-};
+const DEFAULTS: Defaults = Defaults::new(Duration::from_secs(30), 3, Duration::from_secs(1));
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 

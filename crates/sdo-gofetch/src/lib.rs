@@ -18,14 +18,15 @@
 //! let jobs = GoFetch::new(Blocking::new(), settings)?.jobs();
 //!
 //! let input = serde_json::json!({"usernames": ["nasa"]});
-//! let run = jobs.call(&NewJob::new(Scraper::InstagramProfile, &input), Wait::default())?;
-//! for profile in jobs.results::<Profile>(&run.id) {
+//! let job = jobs.call(&NewJob::new(Scraper::InstagramProfile, &input), Wait::default())?;
+//! for profile in jobs.results::<Profile>(&job.id) {
 //!     assert_eq!(profile?.username, "nasa");
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! This project is independent of GoFetch, and has not been run against the live service.
+#![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
 
 mod api;
 mod classify;
@@ -44,8 +45,3 @@ pub use crate::client::GoFetch;
 pub use crate::money::Money;
 pub use crate::paging::{List, Paging};
 pub use crate::refusal::Reasons;
-pub use crate::reply::Raw;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/gofetch.md")]
-struct Manual;

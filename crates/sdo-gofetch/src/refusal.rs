@@ -44,14 +44,12 @@ pub(crate) fn error(response: &Response, secrets: &[Secret]) -> Error {
             .filter(|t: &String| !t.is_empty()),
     };
     let code = reply.object("errors").optional_text("code").or(reply.filled_text("error"));
-    let refusal = Refusal {
-        status: Some(status),
-        message,
-        code,
-        retry_after: retry_after(response, &json),
-        body: Some(text).filter(|text| !text.is_empty()),
-        ..Refusal::default()
-    };
+    let mut refusal = Refusal::default();
+    refusal.status = Some(status);
+    refusal.message = message;
+    refusal.code = code;
+    refusal.retry_after = retry_after(response, &json);
+    refusal.body = Some(text).filter(|text| !text.is_empty());
     let reasons = Reasons {
         constraints: Constraint::list(reply, "constraints"),
         quote: json["quote"].is_object().then(|| Quote::read(reply.object("quote"))),

@@ -1,32 +1,11 @@
 //! Fields that many replies have.
 
-use std::fmt;
-use std::ops::Deref;
-
 use sdo_proto::service::Lenient;
 use sdo_proto::{Result, Secret, Timestamp};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::api::undecodable;
-
-/// JSON as it came, for fields that have no name here. It does not print its content.
-#[derive(Clone, PartialEq, Serialize)]
-pub struct Raw(pub(crate) Value);
-
-impl Deref for Raw {
-    type Target = Value;
-
-    fn deref(&self) -> &Value {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Raw {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Raw").finish_non_exhaustive()
-    }
-}
 
 /// An id, which may have come as a number.
 pub(crate) fn id(reply: Lenient<'_>, key: &str) -> Option<String> {

@@ -77,7 +77,8 @@ pub enum ApiKind {
     NotReady,
     /// The service could not fetch the target.
     Gateway,
-    /// A direct fetch got a status that is not a success.
+    /// A status that is not a success, from a direct fetch or from
+    /// [`Page::error_for_status`](crate::Page::error_for_status).
     Status,
     /// A direct fetch was redirected more than ten times.
     TooManyRedirects,
@@ -108,6 +109,12 @@ impl ApiKind {
     }
 }
 
+impl fmt::Display for ApiKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
 /// A failed call. None of its text holds the client's credential.
 ///
 /// Ask [`billing`](Error::billing) before repeating the call: the client has already retried
@@ -130,6 +137,7 @@ struct Inner {
 
 /// What a service said when it refused, for [`Error::refused`].
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Refusal {
     /// The reply's status.
     pub status: Option<StatusCode>,
@@ -325,7 +333,7 @@ impl fmt::Display for Error {
         let Inner { kind, text, notes, billing, refusal, job_ids, .. } = &*self.0;
         f.write_str(refusal.message.as_ref().unwrap_or(text))?;
         if let (ErrorKind::Api(kind), Some(status)) = (kind, refusal.status) {
-            write!(f, " (status={}, kind={})", status.as_u16(), kind.as_str())?;
+            write!(f, " (status={}, kind={kind})", status.as_u16())?;
         }
         if let Some(cost) = refusal.cost {
             write!(f, " cost={cost}")?;
@@ -343,13 +351,16 @@ impl fmt::Display for Error {
     }
 }
 
+/// A sentence first, since this is what `main` and `unwrap` print. Control characters are escaped.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Error")
-            .field("text", &self.to_string())
-            .field("kind", &self.0.kind)
-            .field("billing", &self.0.billing)
-            .finish_non_exhaustive()
+        for character in self.to_string().chars() {
+            match character {
+                '"' | '\'' | '\\' => write!(f, "{character}")?,
+                _ => write!(f, "{}", character.escape_debug())?,
+            }
+        }
+        write!(f, " [{:?}, billing: {:?}]", self.0.kind, self.0.billing)
     }
 }
 

@@ -55,9 +55,11 @@ mod page;
 mod pages;
 mod poll;
 mod provider;
+mod raw;
 mod redact;
 mod rules;
 pub mod scrapedo;
+mod scrapes;
 mod session;
 mod settings;
 mod text;
@@ -67,6 +69,8 @@ mod wait;
 mod wire;
 
 pub use http;
+#[doc(no_inline)]
+pub use url::Url;
 
 pub use crate::billing::Billing;
 pub use crate::direct::{Direct, Fetch};
@@ -76,6 +80,7 @@ pub use crate::json::Json;
 pub use crate::limiter::Limiter;
 pub use crate::page::Page;
 pub use crate::provider::{PageOptions, Provider};
+pub use crate::raw::Raw;
 pub use crate::redact::{Secret, redact};
 #[doc(inline)]
 pub use crate::scrapedo::{Scrape, ScrapeDo};
@@ -91,6 +96,10 @@ pub type Request = http::Request<Vec<u8>>;
 pub type Response = http::Response<Vec<u8>>;
 
 /// The state machine, for driving calls by hand and for writing a driver or a transport.
+///
+/// This loop makes up its time and its replies. On a real runtime, `sdo_host::Host::tick` gives each
+/// [`Tick`](machine::Tick), with a clock that never runs backward. Put the task's waker in it, since
+/// a call that waits for a slot has no time to wait for. The `smol` example is a whole driver.
 ///
 /// ```
 /// use sdo_proto::machine::{Step, Tick, Time};
@@ -124,10 +133,11 @@ pub mod machine {
     pub use crate::fault::{Fault, FaultKind};
     pub use crate::inbox::Flow;
     pub use crate::pages::Pages;
+    pub use crate::scrapes::Scrapes;
     pub use crate::time::{Clock, Tick, Time, Timeout};
 }
 
-/// The parts from which another service's client is built.
+/// The parts from which another service's client is built. `sdo-zenrows` is a small model.
 pub mod service {
     pub use crate::billing::Price;
     pub use crate::classify::{Classifier, Retry, Verdict};
@@ -139,10 +149,10 @@ pub mod service {
     pub use crate::provider::Order;
     pub use crate::redact::redact_url;
     pub use crate::rules::{Set, at_most_one, in_range, method_among, need};
-    pub use crate::session::{Defaults, ExchangeBuilder, LIBRARY_AGENT, Session, credential};
+    pub use crate::session::{Defaults, ExchangeBuilder, Session, credential};
     pub use crate::settings::given;
     pub use crate::wire::{
-        Query, base_url, basic_authentication, encode, header_text, header_value, invalid_target,
-        is_digits, is_loopback, media_type, parse_target, request, retry_after_seconds,
+        Query, base_url, basic_authentication, encode, header_text, header_value, is_digits,
+        media_type, parse_target, request, retry_after_seconds,
     };
 }

@@ -90,7 +90,8 @@ macro_rules! words {
 #[macro_export]
 macro_rules! options_from_url {
     ($options:ident) => {
-        $crate::options_from_url!($options: &str, String, &String, &&str);
+        $crate::options_from_url!($options: &str, String, &String, &&str, ::std::borrow::Cow<'_, str>,
+            $crate::Url, &$crate::Url, $crate::http::Uri, &$crate::http::Uri);
 
         impl From<&$options> for $options {
             fn from(options: &$options) -> Self {
@@ -101,7 +102,7 @@ macro_rules! options_from_url {
     ($options:ident: $($url:ty),+) => {$(
         impl From<$url> for $options {
             fn from(url: $url) -> Self {
-                $options::new(&url[..])
+                $options::new(url.to_string())
             }
         }
     )+};

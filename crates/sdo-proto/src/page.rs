@@ -7,14 +7,17 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 
+use crate::error::Refusal;
 use crate::exchange::Delivery;
 use crate::redact::Secret;
 use crate::wire::{header_text, integer_header, signed_header};
-use crate::{Billing, Error, Response, Result, json, text};
+use crate::{ApiKind, Billing, Error, Response, Result, json, text};
 
-/// The headers, in lower case, in which a service reports on a page.
+/// The headers, in lower case, in which a service reports on a page. Start from
+/// [`Dialect::NONE`].
 #[derive(Debug, Clone, Copy)]
 #[allow(missing_docs)] // Each is named for the method of `Page` that reads it.
+#[non_exhaustive]
 pub struct Dialect {
     pub cost: Option<&'static str>,
     pub remaining_credits: Option<&'static str>,
@@ -74,6 +77,33 @@ impl Page {
     /// Whether the status is 400 or above.
     pub fn is_error(&self) -> bool {
         self.status.as_u16() >= 400
+    }
+
+    /// The page, unless it [`is_error`](Page::is_error). The error has the page's billing, and
+    /// keeps the page as its [`detail`](Error::detail).
+    ///
+    /// ```
+    /// use sdo_proto::{Page, http};
+    ///
+    /// let page = Page::from(http::Response::builder().status(404).body("Sold out")?);
+    /// let error = page.error_for_status().unwrap_err();
+    /// assert_eq!(error.status(), Some(http::StatusCode::NOT_FOUND));
+    /// assert_eq!(error.detail::<Page>().unwrap().text(), "Sold out");
+    /// # Ok::<(), http::Error>(())
+    /// ```
+    pub fn error_for_status(self) -> Result<Page> {
+        if !self.is_error() {
+            return Ok(self);
+        }
+        let refusal = Refusal {
+            status: Some(self.status),
+            cost: self.cost(),
+            remaining_credits: self.remaining_credits(),
+            ..Refusal::default()
+        };
+        let error =
+            Error::refused(ApiKind::Status, format!("the page is a {}", self.status), refusal);
+        Err(self.own(error).with_detail(self))
     }
 
     /// Every header as received, repeats and `Content-Encoding` included.
@@ -196,7 +226,8 @@ impl Page {
         error.with_billing(self.billing).redacted(&self.secret)
     }
 
-    pub(crate) fn redact(&self, text: &str) -> String {
+    /// Masks the client's credential, and whatever else looks like one, in text from this page.
+    pub fn redact(&self, text: &str) -> String {
         self.secret.redact(text)
     }
 
@@ -212,9 +243,9 @@ impl Page {
 }
 
 /// A page from elsewhere, such as a store or a test. The body is already decompressed.
-impl From<Response> for Page {
-    fn from(response: Response) -> Self {
-        Page::delivered(response, &Dialect::NONE, Secret::default())
+impl<B: Into<Vec<u8>>> From<http::Response<B>> for Page {
+    fn from(response: http::Response<B>) -> Self {
+        Page::delivered(response.map(Into::into), &Dialect::NONE, Secret::default())
     }
 }
 

@@ -24,6 +24,7 @@ const DEFAULT_MAX_BACKOFF: Duration = Duration::from_secs(30);
 
 /// A service's values for what the [`Settings`] leave unset.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct Defaults {
     /// The deadline of each attempt.
     pub timeout: Duration,
@@ -35,8 +36,17 @@ pub struct Defaults {
     pub user_agent: &'static str,
 }
 
-/// This library's name and version, as a `User-Agent`.
-pub const LIBRARY_AGENT: &str = concat!("sdo/", env!("CARGO_PKG_VERSION"));
+impl Defaults {
+    /// These values, with this library's name and version as the `User-Agent`.
+    pub const fn new(timeout: Duration, retries: u32, backoff: Duration) -> Self {
+        Defaults {
+            timeout,
+            retries,
+            backoff,
+            user_agent: concat!("sdo/", env!("CARGO_PKG_VERSION")),
+        }
+    }
+}
 
 /// The credential from `settings`, or else from the variable `name`, trimmed and checked.
 pub fn credential(
@@ -60,10 +70,9 @@ pub fn credential(
 }
 
 /// The settings, secret and limiter that all clones of a client share.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Session(Arc<Shared>);
 
-#[derive(Debug)]
 struct Shared {
     secret: Secret,
     timeout: Timeout,
@@ -156,6 +165,18 @@ impl Session {
 
     pub(crate) fn max_response_bytes(&self) -> usize {
         self.0.max_response_bytes
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session")
+            .field("timeout", &self.0.timeout)
+            .field("retries", &self.0.retry_policy.retries)
+            .field("max_concurrency", &self.limiter().max_concurrency())
+            .field("in_flight", &self.limiter().in_flight())
+            .field("spent", &self.limiter().spent())
+            .finish_non_exhaustive()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// A limit on waiting for a job. The default is one hour; a `Duration` converts to it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Wait(Option<Duration>);
 
 impl Wait {

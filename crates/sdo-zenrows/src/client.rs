@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sdo_proto::machine::{Batch, Call};
 use sdo_proto::service::{
-    Defaults, ExchangeBuilder, LIBRARY_AGENT, Session, base_url, credential, encode, given, request,
+    Defaults, ExchangeBuilder, Session, base_url, credential, encode, given, request,
 };
 use sdo_proto::{
     Billing, ConfigKind, Driver, Error, ErrorKind, Limiter, Page, PageOptions, Provider, Request,
@@ -16,13 +16,8 @@ use crate::Scrape;
 use crate::classify::Rules;
 use crate::page::{DIALECT, refusal};
 
-const DEFAULTS: Defaults = Defaults {
-    // A request that the client abandons holds its slot at the service for up to this long.
-    timeout: Duration::from_secs(180),
-    retries: 0,
-    backoff: Duration::from_secs(5),
-    user_agent: LIBRARY_AGENT,
-};
+// A request that the client abandons holds its slot at the service for up to 180 s.
+const DEFAULTS: Defaults = Defaults::new(Duration::from_secs(180), 0, Duration::from_secs(5));
 
 /// A ZenRows client. The driver `D` makes it blocking, async or hand-stepped.
 ///

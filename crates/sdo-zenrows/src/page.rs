@@ -5,12 +5,13 @@ use sdo_proto::service::{Dialect, Refusal, media_type, read_json_object, retry_a
 use sdo_proto::{ApiKind, Error, Page};
 use serde::Serialize;
 
-pub(crate) static DIALECT: Dialect = Dialect {
-    cost: Some("x-request-credits"),
-    resolved_url: Some("zr-final-url"),
-    cookies: Some("zr-cookies"),
-    request_id: Some("x-request-id"),
-    ..Dialect::NONE
+pub(crate) static DIALECT: Dialect = {
+    let mut dialect = Dialect::NONE;
+    dialect.cost = Some("x-request-credits");
+    dialect.resolved_url = Some("zr-final-url");
+    dialect.cookies = Some("zr-cookies");
+    dialect.request_id = Some("x-request-id");
+    dialect
 };
 
 /// ZenRows' own account of a failure (RFC 9457).
@@ -118,14 +119,12 @@ pub(crate) fn refusal(page: &Page) -> Error {
         _ => ApiKind::Other,
     };
     let words: Vec<_> = [title, detail].into_iter().flatten().collect();
-    let refusal = Refusal {
-        status: Some(status),
-        message: (!words.is_empty()).then(|| words.join(": ")),
-        code,
-        body: Some(page.text().into_owned()),
-        retry_after: retry_after_seconds(page.headers()).map(std::time::Duration::from_secs),
-        ..Refusal::default()
-    };
+    let mut refusal = Refusal::default();
+    refusal.status = Some(status);
+    refusal.message = (!words.is_empty()).then(|| words.join(": "));
+    refusal.code = code;
+    refusal.body = Some(page.text().into_owned());
+    refusal.retry_after = retry_after_seconds(page.headers()).map(std::time::Duration::from_secs);
     let error = Error::refused(kind, "ZenRows gave no page", refusal);
     page.own(error.with_retryable(matches!(status.as_u16(), 422 | 429 | 500)))
 }

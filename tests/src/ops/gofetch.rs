@@ -143,6 +143,7 @@ fn pull_and_iterate(feed: &Feed<Backend>, args: &mut Fields) -> Ran {
             FeedEvent::Pulled(envelope) => status = Some(envelope.status),
             FeedEvent::Row(row) => rows.push(row),
             FeedEvent::Acked(envelope) => ack = Some(envelope),
+            other => panic!("the runner does not know {other:?}"),
         }
         if take == Some(rows.len()) {
             break;

@@ -31,7 +31,7 @@ impl Classifier for Anything {
 }
 
 fn exchange(url: String, body: Vec<u8>) -> ExchangeBuilder {
-    let defaults = Defaults { timeout: LIMIT, retries: 0, backoff: LIMIT, user_agent: "test" };
+    let defaults = Defaults::new(LIMIT, 0, LIMIT);
     let session = Session::new(&Settings::new(), defaults, Secret::default()).unwrap();
     session.exchange(request(Method::PUT, url, HeaderMap::new(), body).unwrap(), Anything)
 }

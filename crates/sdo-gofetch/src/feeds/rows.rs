@@ -35,6 +35,7 @@ impl RowOptions {
 
 /// One step in reading a batch. The envelopes are boxed, so that a row takes only its own room.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum FeedEvent<T> {
     /// The pull's answer, which comes first. With no batch in it, nothing follows.
     Pulled(Box<Envelope>),

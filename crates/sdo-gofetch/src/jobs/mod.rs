@@ -1,13 +1,13 @@
 //! The scrapers, which run as jobs on the service.
 
+mod job;
 mod log;
 mod new_job;
-mod run;
 mod scraper;
 
+pub use self::job::{Job, State};
 pub use self::log::{Log, LogEntry};
 pub use self::new_job::NewJob;
-pub use self::run::{Run, Status};
 pub use self::scraper::Scraper;
 
 use std::collections::BTreeMap;
@@ -25,7 +25,7 @@ use crate::paging::{List, Listed, Paging, typed};
 
 /// GoFetch's jobs, from [`GoFetch::jobs`](crate::GoFetch::jobs).
 ///
-/// A job that failed is a value: look at its [`status`](Run::status). An error that comes after a
+/// A job that failed is a value: look at its [`state`](Job::state). An error that comes after a
 /// job was created names it in [`Error::job_ids`](sdo_proto::Error::job_ids).
 #[derive(Debug, Clone)]
 pub struct Jobs<D> {
@@ -40,28 +40,28 @@ impl<D: Driver> Jobs<D> {
 
     /// Starts a job, which spends money. It is sent again only when no job can have been made.
     #[doc(alias = "start")]
-    pub fn create(&self, job: &NewJob) -> D::Reply<Run> {
+    pub fn create(&self, job: &NewJob) -> D::Reply<Job> {
         self.driver.run(self.api.create_job(job))
     }
 
     /// Starts a job and waits for it, as [`wait`](Jobs::wait) does.
-    pub fn call(&self, job: &NewJob, wait: impl Into<Wait>) -> D::Reply<Run> {
+    pub fn call(&self, job: &NewJob, wait: impl Into<Wait>) -> D::Reply<Job> {
         let (api, wait) = (self.api.clone(), wait.into());
-        self.driver.run(self.api.create_job(job).and_then(move |Run { id, scraper, .. }| {
+        self.driver.run(self.api.create_job(job).and_then(move |Job { id, scraper, .. }| {
             api.poll_job(&id, wait, |_| {})
-                .map(|run| Run { scraper, ..run })
+                .map(|job| Job { scraper, ..job })
                 .map_err(|error| error.with_job_ids([id]))
         }))
     }
 
     /// A job as it stands, or `None` if there is no such job.
-    pub fn status(&self, job_id: &str) -> D::Reply<Option<Run>> {
+    pub fn status(&self, job_id: &str) -> D::Reply<Option<Job>> {
         self.driver.run(or_absent(self.api.job(job_id)))
     }
 
     /// The job, once it has ended for good. When time runs out, the value is the job as it stands,
-    /// which goes on running: look at [`is_terminal`](Run::is_terminal).
-    pub fn wait(&self, job_id: &str, wait: impl Into<Wait>) -> D::Reply<Option<Run>> {
+    /// which goes on running: look at [`is_terminal`](Job::is_terminal).
+    pub fn wait(&self, job_id: &str, wait: impl Into<Wait>) -> D::Reply<Option<Job>> {
         self.wait_with(job_id, wait, |_| {})
     }
 
@@ -70,8 +70,8 @@ impl<D: Driver> Jobs<D> {
         &self,
         job_id: &str,
         wait: impl Into<Wait>,
-        progress: impl FnMut(&Run) + Send + 'static,
-    ) -> D::Reply<Option<Run>> {
+        progress: impl FnMut(&Job) + Send + 'static,
+    ) -> D::Reply<Option<Job>> {
         let (run, id) = (self.api.poll_job(job_id, wait.into(), progress), job_id.to_owned());
         self.driver.run(or_absent(run).map_err(|error| match error.kind() {
             ErrorKind::Config(_) => error,
@@ -81,14 +81,14 @@ impl<D: Driver> Jobs<D> {
 
     /// Stops a job, and gives it as it then stands. One that has ended stays as it is.
     #[doc(alias = "abort")]
-    pub fn cancel(&self, job_id: &str) -> D::Reply<Run> {
+    pub fn cancel(&self, job_id: &str) -> D::Reply<Job> {
         let (api, job) = (self.api.clone(), self.api.job(job_id));
         let cancel = self.api.send(Route::new(Method::POST, &["jobs", job_id, "cancel"]));
         self.driver.run(cancel.then(move |reply| match reply {
             Err(error) if is_not_found(&error) => job,
             Ok(reply) if reply.status() == StatusCode::NO_CONTENT => job,
             _ => Call::done(
-                reply.and_then(|reply| record(reply.body(), api.session.secret(), Run::read)),
+                reply.and_then(|reply| record(reply.body(), api.session.secret(), Job::read)),
             ),
         }))
     }
@@ -127,33 +127,33 @@ impl<D: Driver> Jobs<D> {
 }
 
 impl Api {
-    fn create_job(&self, job: &NewJob) -> Call<Run> {
+    fn create_job(&self, job: &NewJob) -> Call<Job> {
         let scraper = Some(job.scraper.clone());
         self.session.call(|| {
             let route = Route::new(Method::POST, &["jobs", "create"]).json(job.checked()?);
             Ok(self
-                .read(route.class(Class::OncePaid), Run::read)
-                .map(|run| Run { scraper, ..run })
+                .read(route.class(Class::OncePaid), Job::read)
+                .map(|job| Job { scraper, ..job })
                 .map_err(|error| {
                     warn_if_created(error, "the job may exist, and a second would be paid for too")
                 }))
         })
     }
 
-    fn job(&self, job_id: &str) -> Call<Run> {
-        self.read(Route::new(Method::GET, &["jobs", job_id]), Run::read)
+    fn job(&self, job_id: &str) -> Call<Job> {
+        self.read(Route::new(Method::GET, &["jobs", job_id]), Job::read)
     }
 
     fn poll_job(
         &self,
         job_id: &str,
         wait: Wait,
-        mut progress: impl FnMut(&Run) + Send + 'static,
-    ) -> Call<Run> {
+        mut progress: impl FnMut(&Job) + Send + 'static,
+    ) -> Call<Job> {
         let (api, id) = (self.clone(), job_id.to_owned());
-        let is_over = move |run: &Run| {
-            progress(run);
-            run.is_terminal
+        let is_over = move |job: &Job| {
+            progress(job);
+            job.is_terminal
         };
         Call::poll(schedule(wait), move || api.job(&id), is_over).hiding(self.session.secret())
     }

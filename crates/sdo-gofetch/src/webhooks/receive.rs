@@ -3,15 +3,15 @@
 use hmac::{Hmac, KeyInit, Mac};
 use sdo_proto::http::HeaderMap;
 use sdo_proto::service::{Lenient, header_text, read_json_object};
-use sdo_proto::{ApiKind, Error, ErrorKind, Result, Timestamp};
+use sdo_proto::{ApiKind, Error, ErrorKind, Raw, Result, Timestamp};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use sha2::Sha256;
 use subtle::ConstantTimeEq;
 
 use super::Event;
-use crate::jobs::{Scraper, Status};
-use crate::reply::{Raw, float, nested, time};
+use crate::jobs::{Scraper, State};
+use crate::reply::{float, nested, time};
 
 /// Whether `signature`, the `X-Webhook-Signature` header, is that of `body` under `secret`.
 ///
@@ -28,7 +28,7 @@ pub fn verify_signature(body: &[u8], signature: impl AsRef<[u8]>, secret: &str) 
 /// What a webhook delivered, in either of the service's two forms. In serde, it is the payload
 /// that Apify would send.
 ///
-/// Only the body is signed, and it has no time in it: go by [`status`](Notification::status)
+/// Only the body is signed, and it has no time in it: go by [`state`](Notification::state)
 /// rather than the event, and expect repeats.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -40,7 +40,7 @@ pub struct Notification {
     /// The job.
     pub job_id: Option<String>,
     /// Where the job stands.
-    pub status: Option<Status>,
+    pub state: Option<State>,
     /// The id under which its results are found.
     pub dataset_id: Option<String>,
     /// What it cost. Only the newer form tells.
@@ -82,34 +82,34 @@ impl Notification {
     }
 
     fn newer(body: Lenient<'_>, resource: Lenient<'_>) -> Self {
-        let status = resource.filled_text("status").map_or(Status::Running, Status::from);
+        let state = resource.filled_text("status").map_or(State::Running, State::from);
         Notification {
-            event: Some(format!("ACTOR.RUN.{}", status.as_str().replace('-', "_")).into()),
+            event: Some(format!("ACTOR.RUN.{}", state.as_str().replace('-', "_")).into()),
             delivery_id: None,
             job_id: resource.optional_text("id"),
-            status: Some(status),
+            state: Some(state),
             dataset_id: resource.filled_text("defaultDatasetId").or(resource.optional_text("id")),
             usage_total_usd: float(resource, "usageTotalUsd"),
             scraper: None,
             started_at: None,
             finished_at: None,
-            raw: Raw(body.0.clone()),
+            raw: body.0.clone().into(),
         }
     }
 
     fn older(body: Lenient<'_>, data: Lenient<'_>) -> Self {
-        let status = |word: String| Status::from_native(&word).unwrap_or(word.into());
+        let state = |word: String| State::from_native(&word).unwrap_or(word.into());
         Notification {
             event: body.optional_text("event").map(Event::from),
             delivery_id: None,
             job_id: data.optional_text("job_id"),
-            status: data.optional_text("status").map(status),
+            state: data.optional_text("status").map(state),
             dataset_id: data.optional_text("job_id"),
             usage_total_usd: None,
             scraper: data.optional_text("scraper_type").map(Scraper::from),
             started_at: time(data, "started_at"),
             finished_at: time(data, "completed_at"),
-            raw: Raw(body.0.clone()),
+            raw: body.0.clone().into(),
         }
     }
 }
@@ -125,7 +125,7 @@ impl Serialize for Notification {
                 "id": self.job_id,
                 "actId": self.scraper,
                 "userId": "gofetch",
-                "status": self.status,
+                "status": self.state,
                 "defaultDatasetId": self.dataset_id,
                 "usageTotalUsd": self.usage_total_usd,
                 "startedAt": self.started_at,

@@ -1,6 +1,6 @@
 use std::sync::mpsc;
 
-use sdo_gofetch::jobs::{NewJob, Scraper, Status};
+use sdo_gofetch::jobs::{NewJob, Scraper, State};
 use sdo_gofetch::webhooks::Event;
 use sdo_gofetch::{GoFetch, Paging};
 use sdo_proto::{ErrorKind, Wait};
@@ -62,9 +62,9 @@ fn a_wait_shows_each_poll_and_the_exact_cost() {
     let (sender, seen) = mpsc::channel();
     let jobs = GoFetch::from_env(mock.blocking()).unwrap().jobs();
     let run =
-        jobs.wait_with("j", Wait::FOREVER, move |run| sender.send(run.status.clone()).unwrap());
+        jobs.wait_with("j", Wait::FOREVER, move |run| sender.send(run.state.clone()).unwrap());
     assert_eq!(run.unwrap().unwrap().actual_cost.unwrap().as_str(), "0.3000");
-    assert_eq!(Vec::from_iter(seen), [Status::Ready, Status::Succeeded]);
+    assert_eq!(Vec::from_iter(seen), [State::Ready, State::Succeeded]);
 }
 
 #[test]

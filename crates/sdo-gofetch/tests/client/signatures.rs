@@ -1,4 +1,4 @@
-use sdo_gofetch::jobs::Status;
+use sdo_gofetch::jobs::State;
 use sdo_gofetch::webhooks::{Event, Notification, verify_signature};
 use sdo_proto::http::{HeaderMap, HeaderValue};
 use sdo_proto::{ApiKind, ErrorKind};
@@ -40,6 +40,6 @@ fn a_request_is_read_only_if_it_is_signed() {
     headers.insert("X-Webhook-Signature", HeaderValue::from_static(signature));
     assert_eq!(refusal(&headers, "whsec_other").kind(), ErrorKind::Api(ApiKind::Auth));
     let read = Notification::verified(&headers, body, "whsec_example").unwrap();
-    assert_eq!((read.event, read.status), (Some(Event::Failed), Some(Status::Succeeded)));
+    assert_eq!((read.event, read.state), (Some(Event::Failed), Some(State::Succeeded)));
     assert_eq!(read.delivery_id.as_deref(), Some("dv-8"));
 }

@@ -63,6 +63,13 @@ impl Sandbox {
         Settings::new().token(TOKEN).base_url(self.url()).async_base_url(self.url())
     }
 
+    /// Environment variables that aim an unchanged program at it, for `Command::envs`.
+    pub fn variables(&self) -> impl Iterator<Item = (&'static str, String)> + use<> {
+        let tokens = ["SDO_TOKEN", "ZENROWS_API_KEY"].map(|name| (name, TOKEN.to_owned()));
+        let urls = ["SDO_BASE_URL", "SDO_ASYNC_BASE_URL", "ZENROWS_BASE_URL"];
+        tokens.into_iter().chain(urls.map(|name| (name, self.url())))
+    }
+
     /// The origin of both the gateway and the job API.
     pub fn url(&self) -> String {
         self.server.url()

@@ -8,7 +8,7 @@ use super::{Gateway, Outcome, price};
 use crate::params::Params;
 use crate::{Reply, TOKEN};
 
-pub(super) const WRONG_TOKEN: &str = "The sandbox does not know this token.";
+pub(super) const WRONG_TOKEN: &str = "The sandbox does not know this token: use sdo_mock::TOKEN.";
 pub(super) const NO_CREDITS: &str = "The sandbox's credits are spent.";
 pub(super) const NOT_A_TARGET: &str = "The target must be an absolute http or https URL.";
 

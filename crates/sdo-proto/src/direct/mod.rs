@@ -18,16 +18,12 @@ use crate::limiter::Limiter;
 use crate::page::Dialect;
 use crate::provider::{Order, PageOptions, Provider};
 use crate::redact::Secret;
-use crate::session::{Defaults, LIBRARY_AGENT, Session};
+use crate::scrapes::Scrapes;
+use crate::session::{Defaults, Session};
 use crate::wire::{self, Headers, basic_authentication, header_value, invalid_target};
-use crate::{Driver, Page, Result, Settings};
+use crate::{Driver, Page, Result, SansIo, Settings};
 
-const DEFAULTS: Defaults = Defaults {
-    timeout: Duration::from_secs(30),
-    retries: 2,
-    backoff: Duration::from_millis(500),
-    user_agent: LIBRARY_AGENT,
-};
+const DEFAULTS: Defaults = Defaults::new(Duration::from_secs(30), 2, Duration::from_millis(500));
 
 /// A client that fetches pages itself. It keeps `min_interval` between any two requests, obeys
 /// `Retry-After` and follows redirects. It does not read `robots.txt` or keep cookies.
@@ -107,15 +103,12 @@ impl<D: Driver> Direct<D> {
         &self,
         fetches: I,
         concurrency: usize,
-    ) -> D::Batch<impl Iterator<Item = Call<Page>> + use<D, I>, Page>
+    ) -> D::Batch<Scrapes<Direct<SansIo>, I::IntoIter>, Page>
     where
         I: IntoIterator<Item: Into<Fetch>>,
     {
-        let session = self.session.clone();
-        self.driver.batch(Batch::new(
-            fetches.into_iter().map(move |fetch| call(&session, &fetch.into())),
-            concurrency,
-        ))
+        let calls = Scrapes::new(self.with_driver(SansIo), fetches.into_iter());
+        self.driver.batch(Batch::new(calls, concurrency))
     }
 }
 
@@ -137,25 +130,22 @@ impl<D> Provider for Direct<D> {
     const NAME: &'static str = "direct";
 
     fn page_call(&self, fetch: &Fetch) -> Call<Page> {
-        call(&self.session, fetch)
+        let session = &self.session;
+        session.call(|| {
+            let Order { method, target, headers, body, .. } = fetch.order()?;
+            let request = wire::request(method, target.clone(), headers, body)?;
+            Ok(session.exchange(request, Rules).call().map(|response| {
+                let last_hop = response
+                    .extensions()
+                    .get::<Delivery>()
+                    .and_then(|delivery| delivery.last_hop.as_ref());
+                let url = last_hop.map_or(target, ToString::to_string);
+                Page::delivered(response, &Dialect::NONE, Secret::default()).fetched_from(url)
+            }))
+        })
     }
 
     fn session(&self) -> &Session {
         &self.session
     }
-}
-
-fn call(session: &Session, fetch: &Fetch) -> Call<Page> {
-    session.call(|| {
-        let Order { method, target, headers, body, .. } = fetch.order()?;
-        let request = wire::request(method, target.clone(), headers, body)?;
-        Ok(session.exchange(request, Rules).call().map(|response| {
-            let last_hop = response
-                .extensions()
-                .get::<Delivery>()
-                .and_then(|delivery| delivery.last_hop.as_ref());
-            let url = last_hop.map_or(target, ToString::to_string);
-            Page::delivered(response, &Dialect::NONE, Secret::default()).fetched_from(url)
-        }))
-    })
 }

@@ -11,6 +11,7 @@ mod scrape;
 mod usage;
 
 pub use self::action::Action;
+#[doc(hidden)] // For the command line, whose `--timeout` reads as `SDO_TIMEOUT` does.
 pub use self::api::parse_timeout;
 pub use self::report::{
     ActionResult, BrowserReport, Frame, NetworkRequest, Screenshot, WebSocketMessage,
@@ -26,8 +27,9 @@ use crate::batch::Batch;
 use crate::call::Call;
 use crate::limiter::Limiter;
 use crate::provider::Provider;
+use crate::scrapes::Scrapes;
 use crate::session::Session;
-use crate::{Driver, Page, Request, Result, Settings};
+use crate::{Driver, Page, Request, Result, SansIo, Settings};
 
 /// A Scrape.do client. The driver `D` makes it blocking, async or hand-stepped.
 ///
@@ -68,15 +70,12 @@ impl<D: Driver> ScrapeDo<D> {
         &self,
         scrapes: I,
         concurrency: usize,
-    ) -> D::Batch<impl Iterator<Item = Call<Page>> + use<D, I>, Page>
+    ) -> D::Batch<Scrapes<ScrapeDo<SansIo>, I::IntoIter>, Page>
     where
         I: IntoIterator<Item: Into<Scrape>>,
     {
-        let api = self.api.clone();
-        self.driver.batch(Batch::new(
-            scrapes.into_iter().map(move |scrape| api.scrape(&scrape.into())),
-            concurrency,
-        ))
+        let calls = Scrapes::new(self.with_driver(SansIo), scrapes.into_iter());
+        self.driver.batch(Batch::new(calls, concurrency))
     }
 
     /// Calls a plugin, such as `google/search`. `params` is a struct, a map or a list of pairs.

@@ -122,7 +122,9 @@ impl Screenshot {
 impl Page {
     /// Reads a Scrape.do page that was fetched with `return_json`.
     pub fn browser_report(&self) -> Result<BrowserReport> {
-        let value = json::read_object(self.bytes()).map_err(|error| self.own(error))?;
+        let value = json::read_object(self.bytes()).map_err(|error| {
+            self.own(error.with_note("only a scrape with `return_json` has a report"))
+        })?;
         let report = Lenient(&value);
         Ok(BrowserReport {
             status_code: report.integer("statusCode"),

@@ -183,7 +183,9 @@ impl Scrape {
         self
     }
 
-    /// Sets a header, in place of any of that name.
+    /// Sets a header, in place of any of that name. **The target sees it only with**
+    /// [`custom_headers`](Scrape::custom_headers), [`extra_headers`](Scrape::extra_headers) or
+    /// [`forward_headers`](Scrape::forward_headers).
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.set(name, value);
         self

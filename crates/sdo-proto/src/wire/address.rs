@@ -44,7 +44,7 @@ fn shape(url: &str) -> Result<Shape<'_>, &'static str> {
 }
 
 /// The error for a target that cannot be fetched. It shows the URL without its password.
-pub fn invalid_target(url: &str, why: impl std::fmt::Display) -> Error {
+pub(crate) fn invalid_target(url: &str, why: impl std::fmt::Display) -> Error {
     let text = match url {
         "" => "the target URL is empty".to_owned(),
         _ => format!("{:?} is not a usable URL: {why}", redact_url(url)),
@@ -59,7 +59,7 @@ pub(crate) fn check_target(url: &str) -> Result<()> {
 }
 
 /// Whether `host`, as a URL spells it, is this machine beyond doubt.
-pub fn is_loopback(host: &str) -> bool {
+fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost") || host == "127.0.0.1" || host == "[::1]"
 }
 

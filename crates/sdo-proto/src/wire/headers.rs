@@ -14,12 +14,34 @@ use crate::{Error, Result};
 #[serde(transparent)]
 pub struct Headers(BTreeMap<String, String>);
 
+impl<N: Into<String>, V: Into<String>> Extend<(N, V)> for Headers {
+    fn extend<I: IntoIterator<Item = (N, V)>>(&mut self, headers: I) {
+        headers.into_iter().for_each(|(name, value)| self.set(name, value));
+    }
+}
+
+impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Headers {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(headers: I) -> Self {
+        let mut all = Headers::default();
+        all.extend(headers);
+        all
+    }
+}
+
 impl Headers {
     /// Sets a header, in place of any of that name in any case.
     pub fn set(&mut self, name: impl Into<String>, value: impl Into<String>) {
         let name = name.into();
         self.0.retain(|known, _| !known.eq_ignore_ascii_case(&name));
         self.0.insert(name, value.into());
+    }
+
+    /// The value of a header, named in any case.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.iter()
+            .filter(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
+            .last()
     }
 
     /// Whether there is none.

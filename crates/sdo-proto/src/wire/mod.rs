@@ -5,9 +5,8 @@ mod headers;
 mod query;
 
 pub(crate) use self::address::check_target;
-pub use self::address::{
-    base_url, basic_authentication, invalid_target, is_loopback, parse_target,
-};
+pub(crate) use self::address::invalid_target;
+pub use self::address::{base_url, basic_authentication, parse_target};
 pub use self::headers::{
     Headers, header_text, header_value, is_digits, media_type, retry_after_seconds,
 };

@@ -23,7 +23,7 @@ mod state;
 
 pub use self::filter::{JobFilter, Sort};
 pub use self::options::JobOptions;
-pub use self::replies::{Account, CreatedJob, Job, JobList, Raw, Task, TaskResult};
+pub use self::replies::{Account, CreatedJob, Job, JobList, Task, TaskResult};
 pub use self::state::State;
 
 use serde::Serialize;

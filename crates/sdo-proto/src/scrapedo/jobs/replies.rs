@@ -13,25 +13,7 @@ use crate::json::{self, Lenient};
 use crate::redact::Secret;
 use crate::scrapedo::classify::DIALECT;
 use crate::scrapedo::report::unbase64;
-use crate::{Page, Response, Result, Timestamp};
-
-/// A reply as it came, for fields that the service adds later. It does not print its content.
-#[derive(Clone, Default, PartialEq)]
-pub struct Raw(Value);
-
-impl std::ops::Deref for Raw {
-    type Target = Value;
-
-    fn deref(&self) -> &Value {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Raw {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("..")
-    }
-}
+use crate::{Page, Raw, Response, Result, Timestamp};
 
 /// A job that has just been accepted.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -187,7 +169,7 @@ impl CreatedJob {
         let job = Lenient(&value);
         let (id, message, task_ids) =
             (job.text("JobID"), job.text("Message"), job.texts("TaskIDs"));
-        CreatedJob { id, message, task_ids, raw: Raw(value) }
+        CreatedJob { id, message, task_ids, raw: value.into() }
     }
 }
 
@@ -208,7 +190,7 @@ impl Job {
                 url: task.text("URL"),
                 state: state(task),
             }),
-            raw: Raw(value),
+            raw: value.into(),
         }
     }
 }
@@ -306,7 +288,7 @@ impl TaskResult {
             webhook_status: task.text("WebhookStatus"),
             webhook_request_time: task.text("WebhookRequestTime").into(),
             trace_id: task.text("TraceID"),
-            raw: Raw(value),
+            raw: value.into(),
         }
     }
 }

@@ -1,22 +1,22 @@
 use sdo_proto::service::Lenient;
-use sdo_proto::{Result, Timestamp};
+use sdo_proto::{Raw, Result, Timestamp};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::Scraper;
 use crate::Money;
-use crate::reply::{Raw, float, present, required, time};
+use crate::reply::{float, present, required, time};
 use crate::words::open_words;
 
 open_words! {
     /// Where a job stands, in Apify's words.
-    Status {
+    State {
         /// It waits to start.
         Ready = "READY",
-        /// A [`Run`] also has this for a word that this version does not know.
+        /// A [`Job`] also has this for a word that this version does not know.
         Running = "RUNNING",
         Succeeded = "SUCCEEDED",
-        /// It runs again unless it [`is_terminal`](Run::is_terminal).
+        /// It runs again unless it [`is_terminal`](Job::is_terminal).
         Failed = "FAILED",
         TimedOut = "TIMED-OUT",
         /// It was cancelled.
@@ -24,15 +24,20 @@ open_words! {
     }
 }
 
-impl Status {
+impl State {
+    /// Whether the job succeeded.
+    pub fn is_success(&self) -> bool {
+        *self == State::Succeeded
+    }
+
     pub(crate) fn from_native(word: &str) -> Option<Self> {
         Some(match word {
-            "pending" => Status::Ready,
-            "running" => Status::Running,
-            "completed" => Status::Succeeded,
-            "failed" => Status::Failed,
-            "timed_out" => Status::TimedOut,
-            "cancelled" => Status::Aborted,
+            "pending" => State::Ready,
+            "running" => State::Running,
+            "completed" => State::Succeeded,
+            "failed" => State::Failed,
+            "timed_out" => State::TimedOut,
+            "cancelled" => State::Aborted,
             _ => return None,
         })
     }
@@ -41,13 +46,13 @@ impl Status {
 /// A job as it stands. In serde, it has the keys of a run on Apify.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Run {
+pub struct Job {
     /// The job's id, under which its results are found too.
     pub id: String,
     /// The scraper that runs it.
     pub scraper: Option<Scraper>,
     /// Where it stands.
-    pub status: Status,
+    pub state: State,
     /// Whether it has ended for good.
     pub is_terminal: bool,
     /// Whether the service will run it again.
@@ -72,14 +77,14 @@ pub struct Run {
     pub raw: Raw,
 }
 
-impl Run {
+impl Job {
     pub(super) fn read(job: Lenient<'_>) -> Result<Self> {
-        let status = Status::from_native(&job.text("status")).unwrap_or(Status::Running);
-        let has_ended = !matches!(status, Status::Ready | Status::Running);
-        Ok(Run {
+        let state = State::from_native(&job.text("status")).unwrap_or(State::Running);
+        let has_ended = !matches!(state, State::Ready | State::Running);
+        Ok(Job {
             id: required(job, "id")?,
             scraper: job.filled_text("scraper_type").map(Scraper::from),
-            status,
+            state,
             is_terminal: job.0["is_terminal"].as_bool().unwrap_or(has_ended),
             will_auto_retry: job.0["will_auto_retry"].as_bool(),
             attempt_history: job.0["attempt_history"].as_array().cloned().unwrap_or_default(),
@@ -90,23 +95,23 @@ impl Run {
             actual_cost: Money::read(job, "actual_cost"),
             usage_total_usd: float(job, "actual_cost"),
             scraper_metadata: present(job, "scraper_metadata"),
-            raw: Raw(job.0.clone()),
+            raw: job.0.clone().into(),
         })
     }
 }
 
-impl Serialize for Run {
+impl Serialize for Job {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let scraper = self.scraper.as_ref().map_or("unknown", Scraper::as_str);
         json!({
             "id": self.id,
             "defaultDatasetId": self.id,
             "actId": format!("gofetch/{scraper}"),
-            "status": self.status,
+            "status": self.state,
             "isTerminal": self.is_terminal,
             "startedAt": self.started_at,
             "finishedAt": self.finished_at,
-            "exitCode": (self.status == Status::Succeeded).then_some(0),
+            "exitCode": self.state.is_success().then_some(0),
             "willAutoRetry": self.will_auto_retry,
             "attemptHistory": self.attempt_history,
             "usageTotalUsd": self.usage_total_usd,
