@@ -13,8 +13,8 @@ pub use self::entry::State;
 pub(crate) use self::entry::{Entry, Packed, Packer};
 use self::file::Lock;
 pub(crate) use self::file::open_to_read;
-use crate::Result;
 use crate::stage::{Key, Stage, signed};
+use crate::{Error, Result};
 
 /// How many rows, or requests, are in each [`State`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -197,6 +197,12 @@ impl Store {
 
     /// Writes all of the changes or none. They are on the disk when it returns.
     pub(crate) fn commit(&mut self, changes: &[Change]) -> Result<()> {
+        self.write(changes).map_err(|why| {
+            Error::Database(format!("cannot write {}: {why}", self.path.display()).into())
+        })
+    }
+
+    fn write(&mut self, changes: &[Change]) -> rusqlite::Result<()> {
         let db = self.db.transaction()?;
         let mut update = db.prepare_cached(
             "UPDATE requests SET state = ?, status = ?, cost = ?, error = ?, charged = ?, unpriced = ?
@@ -212,7 +218,7 @@ impl Store {
             }
         }
         drop((update, insert));
-        Ok(db.commit()?)
+        db.commit()
     }
 
     /// Moves the log into the main file if it can, so that the log's room is used again.

@@ -167,8 +167,8 @@ fn show(bar: &ProgressBar, progress: &Progress) {
     let Tally { done, failed, uncertain, pending } = progress.requests;
     let uncertain = if uncertain > 0 { format!(", {uncertain} uncertain") } else { String::new() };
     let (total, credits) = (progress.requests.total(), HumanCount(progress.credits));
-    bar.set_position(total - pending);
     bar.set_message(format!("{done}/{total} done, {failed} failed{uncertain}, {credits} credits"));
+    bar.set_position(total - pending);
 }
 
 /// The closing account, what to do next, and the exit code.
