@@ -1,12 +1,15 @@
 //! The async driver of sdo, a client for paid web-scraping APIs. It re-exports the whole core, so
 //! it is the one crate that a program on Tokio needs. Its futures are `Send` and `'static`.
 //!
-//! ```no_run
-//! use sdo_reqwest::{Async, Scrape, ScrapeDo};
+//! ```
+//! use sdo_reqwest::{Async, Scrape, ScrapeDo, Settings};
 //!
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let client = ScrapeDo::from_env(Async::new())?; // The token comes from SDO_TOKEN.
+//! let settings = Settings::new(); // The token comes from SDO_TOKEN.
+//! # let sandbox = sdo_mock::Sandbox::start()?;
+//! # let settings = sandbox.settings();
+//! let client = ScrapeDo::new(Async::new(), settings.max_credits(100))?;
 //!
 //! let page = client.scrape(Scrape::new("https://example.com").render()).await?;
 //! println!("{:?} credits: {}", page.cost(), page.text());
@@ -14,11 +17,17 @@
 //! let urls = (1..=20).map(|number| format!("https://example.com/item/{number}"));
 //! let mut pages = client.scrape_all(urls, 5);
 //! while let Some((index, page)) = pages.next().await {
-//!     println!("{index}: {} bytes", page?.bytes().len());
+//!     match page {
+//!         Ok(page) => println!("{index}: {} bytes", page.bytes().len()),
+//!         Err(error) => eprintln!("{index}: {error}"), // Leaving would abandon the pages in flight.
+//!     }
 //! }
+//! assert_eq!(client.limiter().spent(), 25);
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! Start at [`ScrapeDo`], [`Scrape`], [`Page`] and [`Error`]. [`Direct`] fetches with no service.
 //!
 //! # Features
 //!

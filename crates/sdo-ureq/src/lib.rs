@@ -1,20 +1,29 @@
 //! The blocking driver of sdo, a client for paid web-scraping APIs. It re-exports the whole core,
 //! so it is the one crate that a blocking program needs. It never compiles tokio.
 //!
-//! ```no_run
-//! use sdo_ureq::{Blocking, Scrape, ScrapeDo};
+//! ```
+//! use sdo_ureq::{Blocking, Scrape, ScrapeDo, Settings};
 //!
-//! let client = ScrapeDo::from_env(Blocking::new())?; // The token comes from SDO_TOKEN.
+//! let settings = Settings::new(); // The token comes from SDO_TOKEN.
+//! # let sandbox = sdo_mock::Sandbox::start()?;
+//! # let settings = sandbox.settings();
+//! let client = ScrapeDo::new(Blocking::new(), settings.max_credits(100))?;
 //!
 //! let page = client.scrape(Scrape::new("https://example.com").render())?;
 //! println!("{:?} credits: {}", page.cost(), page.text());
 //!
 //! let urls = (1..=20).map(|number| format!("https://example.com/item/{number}"));
 //! for (index, page) in client.scrape_all(urls, 5) {
-//!     println!("{index}: {} bytes", page?.bytes().len());
+//!     match page {
+//!         Ok(page) => println!("{index}: {} bytes", page.bytes().len()),
+//!         Err(error) => eprintln!("{index}: {error}"), // Leaving would abandon the pages in flight.
+//!     }
 //! }
+//! assert_eq!(client.limiter().spent(), 25);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Start at [`ScrapeDo`], [`Scrape`], [`Page`] and [`Error`]. [`Direct`] fetches with no service.
 //!
 //! # Features
 //!
