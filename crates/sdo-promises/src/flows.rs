@@ -163,7 +163,7 @@ fn purchase(line: &mut Line<'_, '_>, settings: Settings) {
 fn download(line: &mut Line<'_, '_>, settings: Settings) {
     let client = GoFetch::new(SansIo, settings).expect("sound settings");
     let host = line.input.pick(&["go-fetch.io", "storage.example"]);
-    let link = format!("https://{host}/file?Signature={MARK}%2F{MARK}&Expires=1");
+    let link = format!("https://{host}/file?Signature={MARK}s%2Fs{MARK}&Expires=1");
     let (file, mut fetches) = (json!("the file's bytes"), 0);
     let length = line.run(client.feed("f").download("e"), |input, request| {
         if request.uri().path() != "/file" {
@@ -172,7 +172,7 @@ fn download(line: &mut Line<'_, '_>, settings: Settings) {
         assert_eq!(request.uri().to_string(), link);
         assert!(!request.headers().contains_key("x-api-key"), "storage got the key");
         fetches += 1;
-        let echo = input.pick(&[link.clone(), format!("{MARK}/{MARK} does not match")]);
+        let echo = input.pick(&[link.clone(), format!("{MARK}s/s{MARK} does not match")]);
         if input.one_in(4) { (403, json!(echo)) } else { (200, file.clone()) }
     });
     assert!(fetches <= 1, "a sink cannot be rewound");

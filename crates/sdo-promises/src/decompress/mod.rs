@@ -51,7 +51,12 @@ pub fn decompress(input: &mut Input<'_>) {
             input.reach(if codings.len() > 1 { "stacked" } else { "single" });
         }
         (Err(Failure::Over), Err(error)) => {
-            assert_eq!(error.kind(), ErrorKind::TooLarge, "{codings:?}");
+            // A decoder that reads ahead may meet damage that lies past the cap.
+            let is_damaged =
+                || matches!(reference::decode(&codings, &wire, 1 << 24), Err(Failure::Damaged));
+            let is_right = error.kind() == ErrorKind::TooLarge
+                || (error.kind() == ErrorKind::Decode && is_damaged());
+            assert!(is_right, "{codings:?} {wire:02x?}: {error:?}");
             input.reach("over the cap");
         }
         (Err(Failure::Damaged), Err(error)) => {
