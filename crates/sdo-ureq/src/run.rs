@@ -12,13 +12,13 @@ use crate::{Blocking, Body};
 
 const READ_SIZE: usize = 16 << 10;
 
-/// What [`Blocking::run_watched`] reports.
+/// What [`Blocking::run_watched`] reports, each with the call's billing so far.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
     /// A request has its slot, and goes out when the watcher returns.
-    Sending,
-    /// An attempt is over and the call begins to wait. This is its billing so far.
+    Sending(Billing),
+    /// An attempt is over and the call begins to wait.
     Waiting(Billing),
 }
 
@@ -46,19 +46,19 @@ impl Blocking {
             if self.halts.is_stopped() {
                 return call.cancel(&tick);
             }
+            let billing = call.billing();
             call = match call.step(&tick) {
                 Step::Done(result) => return result,
                 Step::Wait(until, call) => {
                     if std::mem::take(&mut has_just_sent) {
-                        let billing = call.billing();
                         watcher(Event::Waiting(billing)).map_err(|e| e.with_billing(billing))?;
                     }
                     self.wait(until, &waker);
                     call
                 }
                 Step::Send(request, timeout, attempt) => {
-                    if let Err(error) = watcher(Event::Sending) {
-                        let billing = attempt.fail(FaultKind::Withheld.into()).billing();
+                    if let Err(error) = watcher(Event::Sending(billing)) {
+                        drop(attempt.fail(FaultKind::Withheld.into()));
                         return Err(error.with_billing(billing));
                     }
                     has_just_sent = true;

@@ -115,7 +115,10 @@ fn a_watcher_sees_each_send_and_can_withhold_one() {
         events.push(event);
         if events.len() < 3 { Ok(()) } else { Err(Error::new(ErrorKind::Io, "the disk is full")) }
     });
-    assert_eq!(events, [Event::Sending, Event::Waiting(Billing::No), Event::Sending]);
+    assert_eq!(
+        events,
+        [Event::Sending, Event::Waiting, Event::Sending].map(|event| event(Billing::No))
+    );
     assert_eq!(error.unwrap_err().to_string(), "the disk is full");
     assert_eq!((client.limiter().in_flight(), client.limiter().spent()), (0, 0));
 }

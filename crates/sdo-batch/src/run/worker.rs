@@ -72,21 +72,23 @@ impl<P: Provider> Crew<'_, P> {
         // Good for the first attempt only: a late pass may outlive the mark that it stands for.
         let (turn, mut pass) = (&job.turn, Some(&job.pass));
         self.driver.run_watched(call, |event| match event {
-            Event::Sending if pass.take().is_some_and(Pass::take) => {
+            // Some services' own rules would try again here.
+            Event::Sending(billing) | Event::Waiting(billing) if billing != Billing::No => {
+                Err(Error::new(ErrorKind::Transport, "no usable answer came"))
+            }
+            Event::Sending(_) if pass.take().is_some_and(Pass::take) => {
                 let _ = self.news.send(News::Passed(turn.request));
                 Ok(())
             }
-            Event::Sending => {
+            Event::Sending(_) => {
                 let (grant, granted) = mpsc::sync_channel(1);
                 let _ = self.news.send(News::Sending(turn.marked(), grant));
                 granted.recv().map_err(|_| Error::new(ErrorKind::Cancelled, "cancelled"))
             }
-            Event::Waiting(Billing::No) => {
+            Event::Waiting(_) => {
                 let _ = self.news.send(News::Resting(turn.unchanged()));
                 Ok(())
             }
-            // Some services' own rules would try again here.
-            Event::Waiting(_) => Err(Error::new(ErrorKind::Transport, "no usable answer came")),
             _ => Ok(()),
         })
     }

@@ -54,11 +54,13 @@ fn each_outcome_has_its_state_and_is_repeated_only_on_request() {
 
 #[test]
 fn a_service_whose_rules_would_resend_a_lost_request_is_held_back() {
-    let shop = Shop::new(Sandbox::builder().page(url(0), Reply::drop()));
-    let settings = shop.sandbox.settings().retries(3).backoff(Duration::from_millis(1));
-    let client = sdo_zenrows::ZenRows::new(Blocking::new(), settings).unwrap();
-    let summary = shop.finish(Batch::new(&client, Blocking::new()), &urls(0..2));
-    assert_eq!((summary.rows.done, summary.rows.uncertain, shop.paid_twice()), (1, 1, 0));
+    for backoff in [Duration::ZERO, Duration::from_millis(1)] {
+        let shop = Shop::new(Sandbox::builder().page(url(0), Reply::drop()));
+        let settings = shop.sandbox.settings().retries(3).backoff(backoff);
+        let client = sdo_zenrows::ZenRows::new(Blocking::new(), settings).unwrap();
+        let summary = shop.finish(Batch::new(&client, Blocking::new()), &urls(0..2));
+        assert_eq!((summary.rows.done, summary.rows.uncertain, shop.paid_twice()), (1, 1, 0));
+    }
 }
 
 #[test]
