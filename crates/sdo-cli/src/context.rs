@@ -102,11 +102,13 @@ impl Context {
     }
 
     pub(crate) fn direct(&self) -> Outcome<Direct<Blocking>> {
-        let mut driver = self.driver.clone();
-        if let Some(sandbox) = self.sandbox.clone() {
-            driver = driver.with_transport(Diverted(sandbox, UreqTransport::new(&Network::new())));
-        }
-        Ok(Direct::new(driver, self.timed(self.settings.clone())?)?)
+        Ok(Direct::new(self.direct_driver(), self.timed(self.settings.clone())?)?)
+    }
+
+    /// In the sandbox, no fetch may reach its target.
+    pub(crate) fn direct_driver(&self) -> Blocking {
+        let Some(sandbox) = self.sandbox.clone() else { return self.driver.clone() };
+        self.driver.clone().with_transport(Diverted(sandbox, UreqTransport::new(&Network::new())))
     }
 
     /// `find` gets the `--token` flag. It is not asked in the sandbox, which has its own token.

@@ -7,6 +7,7 @@ mod completion;
 mod console;
 mod context;
 mod failure;
+mod input;
 mod jobs;
 mod options;
 mod output;

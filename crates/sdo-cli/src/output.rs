@@ -25,14 +25,14 @@ pub(crate) fn json_line(value: &impl Serialize) -> Outcome {
 
 /// JSON leaves the C1 controls unescaped, and some terminals obey them.
 pub(crate) fn json_text(text: &str) -> Outcome {
-    if !io::stdout().is_terminal() {
-        return line(text);
-    }
-    let escaped = |c: char| match c {
-        '\u{7f}'..='\u{9f}' => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    line(&text.chars().map(escaped).collect::<String>())
+    if io::stdout().is_terminal() { line(&inert(text)) } else { line(text) }
+}
+
+/// With each control character that a terminal could obey written as JSON writes it.
+pub(crate) fn inert(text: &str) -> String {
+    let is_active = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    let shown = |c| if is_active(c) { format!("\\u{:04x}", u32::from(c)) } else { String::from(c) };
+    text.chars().map(shown).collect()
 }
 
 pub(crate) fn body(bytes: &[u8], raw: bool) -> Outcome {
@@ -74,4 +74,12 @@ fn print(bytes: &[u8]) -> Outcome {
     let mut stdout = io::stdout().lock();
     stdout.write_all(&console::mask(bytes))?;
     Ok(stdout.flush()?)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_page_cannot_act_on_the_terminal() {
+        assert_eq!(super::inert("é\x1b[2J\u{9b}\r\t\n"), "é\\u001b[2J\\u009b\\u000d\t\n");
+    }
 }

@@ -35,7 +35,7 @@ pub(crate) struct Command {
 impl Command {
     pub(crate) fn run(mut self, context: &Context) -> Outcome {
         let wants_envelope = self.flags.return_json;
-        self.select.check()?;
+        self.select.checked()?;
         self.prepare_screenshot()?;
         let page = match self.flags.service(context)? {
             Service::ScrapeDo(client, options) => self.fetch(options, |it| client.scrape(it)),

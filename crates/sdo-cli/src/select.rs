@@ -10,7 +10,14 @@ use crate::failure::{Failure, Outcome};
 pub(crate) struct Select {
     /// A field: the text of the first match, or with CSS@attr its attribute; repeat for more
     #[arg(long, value_name = "NAME=CSS", value_parser = field)]
-    select: Vec<(String, Selector)>,
+    select: Vec<Field>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Field {
+    pub(crate) name: String,
+    pub(crate) css: String,
+    selector: Selector,
 }
 
 impl Select {
@@ -19,25 +26,26 @@ impl Select {
     }
 
     /// Fails if a name is given twice.
-    pub(crate) fn check(&self) -> Outcome {
-        for (at, (name, _)) in self.select.iter().enumerate() {
-            if self.select[..at].iter().any(|(earlier, _)| earlier == name) {
+    pub(crate) fn checked(&self) -> Outcome<&[Field]> {
+        for (at, Field { name, .. }) in self.select.iter().enumerate() {
+            if self.select[..at].iter().any(|earlier| earlier.name == *name) {
                 return Err(Failure::mistake(format!("--select {name} is given twice")));
             }
         }
-        Ok(())
+        Ok(&self.select)
     }
 
     pub(crate) fn fields(&self, html: &str) -> BTreeMap<&str, Option<String>> {
         let html = Html::parse(html);
-        self.select.iter().map(|(name, selector)| (name.as_str(), html.first(selector))).collect()
+        self.select.iter().map(|field| (field.name.as_str(), html.first(&field.selector))).collect()
     }
 }
 
-fn field(text: &str) -> Result<(String, Selector), String> {
+fn field(text: &str) -> Result<Field, String> {
     // `a[rel=next]` has its `=` too, and no name.
     let named =
         text.split_once('=').filter(|(name, _)| !name.trim().is_empty() && !name.contains('['));
     let (name, css) = named.ok_or("write it as NAME=CSS, such as title=h1")?;
-    Ok((name.trim().to_owned(), css.parse().map_err(|error| format!("{error}"))?))
+    let selector = css.parse().map_err(|error| format!("{error}"))?;
+    Ok(Field { name: name.trim().to_owned(), css: css.to_owned(), selector })
 }

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 
 use sdo_batch::Export;
 
-use crate::args::key_and_value;
 use crate::console;
 use crate::failure::Outcome;
+use crate::output::inert;
+use crate::select::{Field, Select};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Command {
     /// The file that sdo batch wrote
     #[arg(value_name = "RUN.db")]
     store: PathBuf,
-    /// A field: the text of the first match, or with CSS@attr its attribute; repeat for more
-    #[arg(long, value_name = "NAME=CSS", value_parser = key_and_value)]
-    select: Vec<(String, String)>,
+    #[command(flatten)]
+    select: Select,
     /// JSON Lines, or a table for a spreadsheet
     #[arg(long, value_name = "FORMAT", default_value = "jsonl")]
     format: Format,
@@ -38,8 +38,8 @@ enum Format {
 impl Command {
     pub(super) fn run(self) -> Outcome {
         let mut export = Export::open(&self.store)?.all(self.all);
-        for (name, css) in &self.select {
-            export = export.select(name.trim(), css)?;
+        for Field { name, css, .. } in self.select.checked()? {
+            export = export.select(name, css)?;
         }
         if let Some(folder) = self.pages {
             export = export.pages_to(folder);
@@ -80,20 +80,5 @@ impl Write for Stdout {
         }
         self.line.clear();
         stdout.flush()
-    }
-}
-
-/// With each control character that a terminal could obey written as JSON writes it.
-fn inert(text: &str) -> String {
-    let is_active = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    let shown = |c| if is_active(c) { format!("\\u{:04x}", u32::from(c)) } else { String::from(c) };
-    text.chars().map(shown).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_page_cannot_act_on_the_terminal() {
-        assert_eq!(super::inert("é\x1b[2J\u{9b}\r\t\n"), "é\\u001b[2J\\u009b\\u000d\t\n");
     }
 }

@@ -1,28 +1,25 @@
 //! `sdo batch`.
 
-use std::io::{self, Read};
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 use sdo_batch::{Batch, Halt, Input, Progress, Summary, Tally};
-use sdo_mock::Sandbox;
-use sdo_ureq::http::{self, Response};
-use sdo_ureq::machine::{Fault, FaultKind, Timeout};
 use sdo_ureq::scrapedo::parse_timeout;
-use sdo_ureq::{Blocking, Body, Network, Provider, Request, Transport, UreqTransport};
+use sdo_ureq::{Blocking, Provider};
 
 use super::interrupt::{INTERRUPTED, Interrupt};
 use crate::console;
 use crate::context::{Context, Global};
 use crate::failure::{AUTH, Failure, Outcome};
+use crate::input::InputFlags;
 use crate::options::{PageFlags, Service};
 
 const NOT_ALL_DONE: u8 = 5;
 
 const LIMITS: &str = "Limits";
-const INPUT: &str = "Input";
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Command {
@@ -50,19 +47,9 @@ pub(crate) struct Command {
     #[arg(long, value_name = "N", help_heading = LIMITS)]
     max_credits: Option<u64>,
 
-    /// The column with the URLs, by its heading or its number from 1
-    #[arg(long, value_name = "COLUMN", help_heading = INPUT)]
-    url_column: Option<String>,
-    /// The input's encoding, such as windows-1252 [default: UTF-8, or as a BOM says]
-    #[arg(long, value_name = "NAME", help_heading = INPUT)]
-    encoding: Option<String>,
-    /// The character between cells, tab, or none for one URL on each line [default: found]
-    #[arg(long, value_name = "CHAR", value_parser = separator, help_heading = INPUT)]
-    separator: Option<Separator>,
+    #[command(flatten)]
+    layout: InputFlags,
 }
-
-#[derive(Debug, Clone, Copy)]
-struct Separator(Option<char>);
 
 impl Command {
     pub(super) fn run(self, global: &Global) -> Outcome {
@@ -75,41 +62,9 @@ impl Command {
         match self.flags.service(&context)? {
             Service::ScrapeDo(client, options) => job.run(&client, &context.driver, options),
             Service::ZenRows(client, options) => job.run(&client, &context.driver, options),
-            Service::Direct(client, options) => {
-                job.run(&client, &direct_driver(global, &context)?, options)
-            }
+            Service::Direct(client, options) => job.run(&client, &context.direct_driver(), options),
         }
     }
-
-    fn described<R: Read>(&self, mut input: Input<R>) -> Input<R> {
-        if let Some(column) = &self.url_column {
-            input = input.url_column(column);
-        }
-        if let Some(encoding) = &self.encoding {
-            input = input.encoding(encoding);
-        }
-        if let Some(Separator(separator)) = self.separator {
-            input = input.separator(separator);
-        }
-        input
-    }
-}
-
-/// In the sandbox, no fetch may reach its target.
-fn direct_driver(global: &Global, context: &Context) -> Outcome<Blocking> {
-    struct ToSandbox(Sandbox, UreqTransport);
-    impl Transport for ToSandbox {
-        fn send(&self, request: Request, timeout: Timeout) -> Result<Response<Body>, Fault> {
-            let get = http::Request::get(self.0.direct_url(&request.uri().to_string()));
-            let get = get.body(Vec::new()).map_err(|why| Fault::new(FaultKind::Unusable, why))?;
-            self.1.send(get, timeout)
-        }
-    }
-    let driver = context.driver.clone();
-    if !global.sandbox {
-        return Ok(driver);
-    }
-    Ok(driver.with_transport(ToSandbox(Sandbox::start()?, UreqTransport::new(&Network::new()))))
 }
 
 struct Job<'a> {
@@ -133,8 +88,12 @@ impl Job<'_> {
             .retry_failed(command.retry_failed)
             .resend_uncertain(command.resend_uncertain);
         let prepared = match command.input.to_str() {
-            Some("-") => batch.prepare(command.described(Input::new(io::stdin())), &command.out),
-            _ => batch.prepare(command.described(Input::open(&command.input)?), &command.out),
+            Some("-") => {
+                batch.prepare(command.layout.described(Input::new(io::stdin())), &command.out)
+            }
+            _ => {
+                batch.prepare(command.layout.described(Input::open(&command.input)?), &command.out)
+            }
         }?;
         if let Some(layout) = prepared.layout() {
             console::say(format_args!("input: {layout}; {} to fetch", prepared.requests()));
@@ -218,15 +177,4 @@ fn interval(text: &str) -> Result<Duration, &'static str> {
     };
     let seconds = if number == "0" { Some(Duration::ZERO) } else { parse_timeout(number) };
     Ok(seconds.ok_or("write seconds, such as 0.5, or milliseconds, such as 500ms")? / per_second)
-}
-
-fn separator(text: &str) -> Result<Separator, &'static str> {
-    match text {
-        "none" => Ok(Separator(None)),
-        "tab" | "\\t" => Ok(Separator(Some('\t'))),
-        _ => text
-            .parse()
-            .map(|it| Separator(Some(it)))
-            .map_err(|_| "write one character, tab or none"),
-    }
 }

@@ -1,16 +1,20 @@
 //! `sdo jobs create` and `create-plugin`.
 
+use std::collections::HashSet;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use sdo_ureq::Json;
+use sdo_batch::{Input, Row};
 use sdo_ureq::scrapedo::jobs::{CreatedJob, JobOptions};
+use sdo_ureq::{Json, PageOptions, Scrape};
 
 use super::Jobs;
 use super::shown::Shown;
 use crate::args::key_and_value;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, UNUSABLE};
+use crate::input::InputFlags;
 use crate::{console, output};
 
 const LARGEST_PARAMS_FILE: u64 = 8 << 20;
@@ -18,10 +22,15 @@ const LARGEST_PARAMS_FILE: u64 = 8 << 20;
 #[derive(Debug, clap::Args)]
 pub(crate) struct Targets {
     /// The pages
-    #[arg(value_name = "URL", required = true)]
+    #[arg(value_name = "URL", required_unless_present = "input", conflicts_with = "input")]
     urls: Vec<String>,
+    /// Take the pages from a list of URLs, or a CSV or TSV table; - is stdin
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    layout: InputFlags,
 }
 
 #[derive(Debug, clap::Args)]
@@ -48,7 +57,28 @@ struct Options {
 
 impl Targets {
     pub(super) fn create(self, jobs: &Jobs) -> Outcome {
-        announce(&jobs.submit(&self.urls, &self.options.for_job())?)
+        let urls = match &self.input {
+            None => self.urls,
+            Some(path) if path == Path::new("-") => self.read(Input::new(io::stdin()))?,
+            Some(path) => self.read(Input::open(path)?)?,
+        };
+        announce(&jobs.submit(urls, &self.options.for_job())?)
+    }
+
+    /// Each URL once, and only if all are usable.
+    fn read(&self, input: Input<impl Read>) -> Outcome<Vec<String>> {
+        let (mut urls, mut seen) = (Vec::new(), HashSet::new());
+        for row in self.layout.described(input).rows()? {
+            let Row { line, url, config, .. } = row?;
+            let unusable =
+                |why: &dyn Display| Failure::new(UNUSABLE, format!("line {line}: {why}"));
+            if config.is_some() {
+                return Err(unusable(&"a job takes URLs, and its options from --option"));
+            }
+            Scrape::new(&url).order().map_err(|why| unusable(&why))?;
+            urls.extend(seen.insert(url.clone()).then_some(url));
+        }
+        Ok(urls)
     }
 }
 
@@ -83,6 +113,9 @@ impl Options {
 fn announce(created: &[CreatedJob]) -> Outcome {
     for job in created {
         console::say(format_args!("created job {} ({} tasks)", job.id, job.task_ids.len()));
+    }
+    if created.is_empty() {
+        return Err(Failure::new(UNUSABLE, "the input has no URL"));
     }
     created.iter().try_for_each(|job| output::json(&job.shown()))
 }

@@ -60,7 +60,7 @@ impl Job {
 
 impl Results {
     pub(super) fn print(self, jobs: &Jobs) -> Outcome {
-        self.select.check()?;
+        self.select.checked()?;
         let bar = progress_bar();
         if !bar.is_hidden() {
             let statuses = self.jobs.iter().filter_map(|job| jobs.status(job).ok());

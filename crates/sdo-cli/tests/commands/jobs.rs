@@ -54,6 +54,19 @@ fn more_urls_than_a_job_takes_become_several_jobs() {
 }
 
 #[test]
+fn targets_come_from_a_table_once_each_or_not_at_all() {
+    let gateway = Gateway::answering(Reply::json(json!({ "JobID": "j" })));
+    let create =
+        |table: &str| gateway.user().pipe(table.as_bytes(), &words("jobs create --input -"));
+    create(&format!("SKU;URL\r\n1;{URL}\r\n2; {URL} \r\n")).exits(0);
+    assert_eq!(*gateway.request().body(), json!({ "Targets": [URL] }).to_string().into_bytes());
+    create(&format!("{URL}\nshop.example/2\n")).exits(2).says("line 2");
+    create(&json!({ "url": URL }).to_string()).exits(2).says("--option");
+    create("").exits(2);
+    assert!(gateway.requests().is_empty());
+}
+
+#[test]
 fn a_tasks_state_decides_the_exit_code() {
     for (state, code) in
         [("success", 0), ("Pending", 4), ("rotating", 4), ("error", 1), ("novel", 1)]
