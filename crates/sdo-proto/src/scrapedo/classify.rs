@@ -32,16 +32,12 @@ pub(super) static DIALECT: Dialect = Dialect {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rules {
     /// Scrapes and plugins.
-    Pages {
-        transparent: bool,
-    },
+    Pages { transparent: bool },
     /// `/info`, whose limit is per minute, so that no status is worth a quick retry.
     Usage,
     /// `following` is for the reads of a wait. They are free, and one broken connection must not
     /// end a wait of hours.
-    Jobs {
-        following: bool,
-    },
+    Jobs { following: bool },
 }
 
 impl Classifier for Rules {
