@@ -8,13 +8,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (sandbox, folder) = (Sandbox::start()?, tempfile::tempdir()?);
     let store = folder.path().join("run.db");
 
-    // For real pages, start from `Settings::new()`, which reads SDO_TOKEN, and drop `.sandbox(true)`.
+    // For real pages, start from `Settings::new()`, which reads SDO_TOKEN.
     let driver = Blocking::new();
     let client = ScrapeDo::new(driver.clone(), sandbox.settings().max_credits(100))?;
     let input = Input::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/products.csv"))?;
     let summary = Batch::new(&client, driver)
         .options(Scrape::default().render())
-        .sandbox(true)
         .prepare(input, &store)?
         .run()?;
     println!("{} rows done for {} credits", summary.rows.done, summary.credits);

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
+use sdo_ureq::service::SANDBOX_TOKEN;
 use sdo_ureq::{Blocking, Driver, Provider};
 
 use crate::input::{Input, Layout, Row};
@@ -43,7 +44,7 @@ impl<'a, P: Provider + Sync> Batch<'a, P> {
             driver,
             patience: Duration::from_secs(25),
             options: P::Options::default(),
-            sandbox: false,
+            sandbox: client.session().secret().expose() == SANDBOX_TOKEN,
             retry_failed: false,
             resend_uncertain: false,
         }
@@ -56,8 +57,8 @@ impl<'a, P: Provider + Sync> Batch<'a, P> {
         self
     }
 
-    /// Says that the client talks to a sandbox, so that its pages and credits are stored apart
-    /// from real ones.
+    /// Says whether the client talks to a sandbox, whose pages and credits are stored apart from
+    /// real ones. By default it does if it has the token of `sdo-mock`.
     pub fn sandbox(mut self, sandbox: bool) -> Self {
         self.sandbox = sandbox;
         self

@@ -1,7 +1,7 @@
 //! Why a batch or an export could not be carried out.
 
-use std::io;
 use std::path::PathBuf;
+use std::{fmt, io};
 
 /// The result of preparing, running or exporting a batch.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -9,7 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A failure of the whole job. What became of one page is its [`State`](crate::State).
 ///
 /// Option names in the text are in backticks, so that a front end can rename them.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The input cannot be used. The text names the line and the cause.
@@ -41,7 +41,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn at_line(line: u64, cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn at_line(line: u64, cause: impl fmt::Display) -> Self {
         Error::Input(format!("line {line}: {cause}"))
     }
 
@@ -50,6 +50,14 @@ impl Error {
         move |why| {
             io::Error::new(why.kind(), format!("cannot {verb} {}: {why}", path.display())).into()
         }
+    }
+}
+
+/// The message, since this is what a `main` that returns the error prints.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = self.to_string();
+        f.write_str(&text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}"))
     }
 }
 

@@ -5,12 +5,9 @@
 //! use sdo_batch::{Batch, Export, Input};
 //! use sdo_ureq::{Blocking, ScrapeDo};
 //!
-//! # let sandbox = sdo_mock::Sandbox::start()?;
-//! # let settings = sandbox.settings();
-//! # let folder = tempfile::tempdir()?;
-//! # let store = folder.path().join("run.db");
-//! # #[cfg(any())]
 //! let (settings, store) = (sdo_ureq::Settings::new(), "run.db"); // The token comes from SDO_TOKEN.
+//! # let (sandbox, folder) = (sdo_mock::Sandbox::start()?, tempfile::tempdir()?);
+//! # let (settings, store) = (sandbox.settings(), folder.path().join(store));
 //! let driver = Blocking::new();
 //! let client = ScrapeDo::new(driver.clone(), settings.max_credits(100))?;
 //!

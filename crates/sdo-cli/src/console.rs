@@ -38,6 +38,7 @@ pub(crate) fn show_events() {
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(|| Events)
         .with_timer(tracing_subscriber::fmt::time::uptime())
+        .with_ansi(false)
         .with_level(false)
         .with_target(false);
     tracing_subscriber::registry()

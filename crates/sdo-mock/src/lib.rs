@@ -42,7 +42,7 @@ pub use crate::sandbox::{Books, Sandbox, SandboxBuilder};
 pub use crate::server::Server;
 
 /// The credential that a sandbox takes, and that the drivers of a mock give to clients.
-pub const TOKEN: &str = "sandbox-token-0123456789";
+pub const TOKEN: &str = sdo_proto::service::SANDBOX_TOKEN;
 
 /// A test that panics in one thread must not hide its cause behind a poisoned lock in another.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

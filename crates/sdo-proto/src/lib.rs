@@ -149,7 +149,7 @@ pub mod service {
     pub use crate::provider::Order;
     pub use crate::redact::redact_url;
     pub use crate::rules::{Set, at_most_one, in_range, method_among, need};
-    pub use crate::session::{Defaults, ExchangeBuilder, Session, credential};
+    pub use crate::session::{Defaults, ExchangeBuilder, SANDBOX_TOKEN, Session, credential};
     pub use crate::settings::given;
     pub use crate::wire::{
         Query, base_url, basic_authentication, encode, header_text, header_value, is_digits,

@@ -48,6 +48,9 @@ impl Defaults {
     }
 }
 
+/// The one credential that the sandbox takes, by which its made-up pages can be told from real ones.
+pub const SANDBOX_TOKEN: &str = "sandbox-token-0123456789";
+
 /// The credential from `settings`, or else from the variable `name`, trimmed and checked.
 pub fn credential(
     settings: &Settings,

@@ -55,6 +55,8 @@ pub(super) fn error(expected: Fields, error: &Error) -> Checked {
             "code" if read::<i64>(raw).is_ok() => return same(Some(raw.get()), error.code()),
             "code" => json!(error.code()),
             "class" => json!(class),
+            // A refusal of no special kind may be given as having none.
+            "kind" if kind == Some("other") && raw.get() == "null" => return Ok(()),
             "kind" => json!(kind),
             "status" => json!(error.status().map(|status| status.as_u16())),
             "billed" => json!(matches!(error.billing(), Billing::Yes(_))),

@@ -48,7 +48,7 @@ impl Shop {
     }
 
     pub(crate) fn batch<'a>(&self, client: &'a Client) -> Batch<'a, Client> {
-        Batch::new(client, Blocking::new())
+        Batch::new(client, Blocking::new()).sandbox(false)
     }
 
     pub(crate) fn finish(&self, batch: Batch<'_, impl Provider + Sync>, input: &str) -> Summary {

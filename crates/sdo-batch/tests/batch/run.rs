@@ -168,7 +168,7 @@ fn changed_options_are_announced_and_sandbox_pages_are_never_real() {
         let plan = (prepared.requests(), prepared.refetches());
         (plan, prepared.run().unwrap().total_credits)
     };
-    assert_eq!(plan(shop.batch(&client).sandbox(true), &urls(0..3)), ((3, 0), 3));
+    assert_eq!(plan(Batch::new(&client, Blocking::new()), &urls(0..3)), ((3, 0), 3));
     assert_eq!(plan(shop.batch(&client), &urls(0..2)), ((2, 0), 2));
     assert_eq!(
         plan(shop.batch(&client).options(Scrape::default().render()), &urls(0..3)),
