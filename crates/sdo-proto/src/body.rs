@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use brotli::enc::StandardAlloc;
-use brotli::{BrotliDecompressStream, BrotliResult, BrotliState};
+use brotli_decompressor::{
+    BrotliDecoderHasMoreOutput, BrotliDecoderTakeOutput, BrotliDecompressStream, BrotliResult,
+    BrotliState, StandardAlloc,
+};
 use flate2::bufread::GzDecoder;
 use flate2::{Crc, Decompress, FlushDecompress, Status};
 use http::HeaderMap;
@@ -70,7 +72,7 @@ pub(crate) fn decode(
             break;
         }
         let is_last = stage + 1 == stages;
-        let mut output = Output::new(expected_size(&bytes), if is_last { last_cap } else { cap });
+        let mut output = Output { cap: if is_last { last_cap } else { cap }, ..Output::default() };
         let (outcome, name) = match coding {
             Coding::Gzip => (gunzip(&bytes, &mut output), "gzip"),
             Coding::Deflate => (inflate(&bytes, is_zlib(&bytes), &mut output).map(drop), "deflate"),
@@ -112,6 +114,7 @@ fn codings(headers: &HeaderMap) -> impl Iterator<Item = Coding> {
 }
 
 /// A buffer that grows to one byte past the cap, which is how an excess is noticed.
+#[derive(Default)]
 struct Output {
     bytes: Vec<u8>,
     filled: usize,
@@ -119,10 +122,20 @@ struct Output {
 }
 
 impl Output {
-    fn new(expected: usize, cap: usize) -> Self {
-        // The slack lets a decoder stay in its fast loop to the very end.
-        let size = expected.saturating_add(512).min(cap.saturating_add(1));
-        Output { bytes: vec![0; size], filled: 0, cap }
+    /// Makes room at once for what `input` is likely to hold, unless there is a buffer already.
+    fn prepare_for(&mut self, input: &[u8]) {
+        if self.bytes.is_empty() {
+            // The slack lets a decoder stay in its fast loop to the very end.
+            let size = expected_size(input).saturating_add(512);
+            self.bytes = vec![0; size.min(self.cap.saturating_add(1))];
+        }
+    }
+
+    /// For a decoder with a buffer of its own, which needs no guess and no zeroing.
+    fn append(&mut self, decoded: &[u8]) -> Result<(), Stopped> {
+        let fitting = decoded.len().min(self.cap - self.filled);
+        self.bytes.extend_from_slice(&decoded[..fitting]);
+        self.advance(decoded.len())
     }
 
     /// Free space, never empty.
@@ -151,6 +164,7 @@ impl Output {
 }
 
 fn gunzip(mut input: &[u8], output: &mut Output) -> Result<(), Stopped> {
+    output.prepare_for(input);
     loop {
         // flate2 reads the header. The rest is inflated in one shot, which its reader cannot do.
         let member = GzDecoder::new(input);
@@ -174,6 +188,7 @@ fn is_zlib(input: &[u8]) -> bool {
 
 /// Inflates one stream, and returns the input that follows it.
 fn inflate<'a>(input: &'a [u8], zlib: bool, output: &mut Output) -> Result<&'a [u8], Stopped> {
+    output.prepare_for(input);
     let mut inflater = Decompress::new(zlib);
     // `Finish` skips the decoder's window, but some backends cannot go on if the room runs out.
     if let Ok(Status::StreamEnd) =
@@ -202,24 +217,24 @@ fn unbrotli(input: &[u8], output: &mut Output) -> Result<(), Stopped> {
     let mut state = BrotliState::new_strict(alloc(), alloc(), alloc());
     let (mut unread, mut read, mut total) = (input.len(), 0, 0);
     loop {
-        let spare = output.spare();
-        let (mut room, mut written) = (spare.len(), 0);
+        // With no room to write to, it decodes until its window is full or the stream ends.
+        let (room, written) = (&mut 0, &mut 0);
         let result = BrotliDecompressStream(
             &mut unread,
             &mut read,
             input,
-            &mut room,
-            &mut written,
-            spare,
+            room,
+            written,
+            &mut [],
             &mut total,
             &mut state,
         );
-        output.advance(written)?;
+        while BrotliDecoderHasMoreOutput(&state) {
+            output.append(BrotliDecoderTakeOutput(&mut state, &mut 0))?;
+        }
         match result {
             BrotliResult::ResultSuccess => return Ok(()),
             BrotliResult::NeedsMoreOutput => {}
-            // A cut stream can still have output waiting, which may pass the cap.
-            BrotliResult::NeedsMoreInput if room == 0 => {}
             BrotliResult::NeedsMoreInput | BrotliResult::ResultFailure => {
                 return Err(Stopped::Damaged);
             }

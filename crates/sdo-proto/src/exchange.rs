@@ -180,7 +180,7 @@ impl Exchange {
         self.note(Settlement { billing, delivered: false, crowded: false });
         self.billing = self.billing + billing;
         let retry = self.may_retry(&fault);
-        let error = fault.into_error(self.plan.timeout).with_retryable(retry);
+        let error = fault.into_error(self.current().uri(), self.plan.timeout).with_retryable(retry);
         self.state = State::Ended { ending: Ending::Settled(Err(error)), retry };
     }
 
@@ -252,7 +252,9 @@ impl Exchange {
             (Action::Deliver, Err(fault)) => {
                 // A sink cannot be rewound.
                 let retry = unpaid && !self.plan.streamed && self.may_retry(&fault);
-                let error = fault.into_error(self.plan.timeout).with_status(inbox.head.status);
+                let error = fault
+                    .into_error(self.current().uri(), self.plan.timeout)
+                    .with_status(inbox.head.status);
                 (Ending::Settled(Err(error.with_retryable(retry))), retry)
             }
             (_, end) => (Ending::Refused(inbox.into_refused(end.is_err())), asked_retry && unpaid),

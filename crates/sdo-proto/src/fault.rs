@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io;
 
+use http::Uri;
+
 use crate::time::Timeout;
 use crate::{Error, ErrorKind};
 
@@ -65,7 +67,9 @@ impl Fault {
         self.kind
     }
 
-    pub(crate) fn into_error(self, timeout: Timeout) -> Error {
+    pub(crate) fn into_error(self, target: &Uri, timeout: Timeout) -> Error {
+        let port = target.port().map(|port| format!(":{port}")).unwrap_or_default();
+        let host = target.host().unwrap_or_default().to_owned() + &port;
         let Fault { kind, text } = self;
         let limit = match timeout {
             Timeout::Total(limit) => format!("the deadline of {limit:?}"),
@@ -74,13 +78,14 @@ impl Fault {
         };
         match kind {
             FaultKind::NotSent => {
-                Error::new(ErrorKind::Transport, format!("cannot connect: {text}"))
+                Error::new(ErrorKind::Transport, format!("cannot connect to {host}: {text}"))
             }
             FaultKind::Lost => Error::new(ErrorKind::Transport, format!("connection lost: {text}")),
             FaultKind::Unusable => Error::new(ErrorKind::Transport, text),
-            FaultKind::ConnectTimeout => {
-                Error::new(ErrorKind::Timeout, format!("timed out connecting, under {limit}"))
-            }
+            FaultKind::ConnectTimeout => Error::new(
+                ErrorKind::Timeout,
+                format!("timed out connecting to {host}, under {limit}"),
+            ),
             FaultKind::Timeout => Error::new(ErrorKind::Timeout, format!("timed out at {limit}")),
             FaultKind::Cancelled | FaultKind::Withheld => Error::new(ErrorKind::Cancelled, text),
             FaultKind::Sink => {

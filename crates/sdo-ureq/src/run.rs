@@ -1,5 +1,6 @@
 //! The loop that moves one call's bytes and time.
 
+use std::cell::Cell;
 use std::io::{self, Read, Write};
 use std::sync::{Arc, mpsc};
 use std::task::{Wake, Waker};
@@ -10,7 +11,12 @@ use sdo_proto::{Billing, Request, Result, http};
 
 use crate::{Blocking, Body};
 
-const READ_SIZE: usize = 16 << 10;
+const READ_SIZE: usize = 32 << 10;
+
+thread_local! {
+    /// Kept between calls: with many threads, zeroing a new one each time floods the CPU's cache.
+    static READ_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 /// What [`Blocking::run_watched`] reports, each with the call's billing so far.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,10 +69,11 @@ impl Blocking {
                     }
                     has_just_sent = true;
                     match self.send(request, timeout, &waker).map(http::Response::into_parts) {
-                        Ok((head, mut body)) => {
+                        Ok((head, body)) => {
                             let mut receiving = attempt.head(head);
-                            let end = self.receive(&mut body, &mut receiving, sink);
-                            drop(body);
+                            let end = with_read_buffer(|buffer| {
+                                self.receive(body, buffer, &mut receiving, sink)
+                            });
                             receiving.finish(end)
                         }
                         Err(fault) => attempt.fail(fault),
@@ -121,14 +128,14 @@ impl Blocking {
 
     fn receive<T>(
         &self,
-        body: &mut Body,
+        mut body: Body,
+        buffer: &mut [u8],
         receiving: &mut Receiving<T>,
         sink: &mut dyn Write,
     ) -> Result<(), Fault> {
         let unwritable = |why| Fault::new(FaultKind::Sink, why);
-        let mut buffer = [0; READ_SIZE];
         loop {
-            let bytes = match body.read(&mut buffer) {
+            let bytes = match body.read(buffer) {
                 Ok(0) => return sink.flush().map_err(unwritable),
                 Ok(count) => &buffer[..count],
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
@@ -144,6 +151,15 @@ impl Blocking {
             }
         }
     }
+}
+
+/// A call from a sink's `write`, or from a thread that is ending, gets a buffer of its own.
+fn with_read_buffer<T>(read: impl FnOnce(&mut [u8]) -> T) -> T {
+    let kept = READ_BUFFER.try_with(Cell::take).ok().filter(|buffer| !buffer.is_empty());
+    let mut buffer = kept.unwrap_or_else(|| vec![0; READ_SIZE]);
+    let outcome = read(&mut buffer);
+    let _ = READ_BUFFER.try_with(|kept| kept.set(buffer));
+    outcome
 }
 
 struct Unpark(Thread);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use sdo_proto::machine::{Batch, Call};
+use sdo_proto::machine::{Batch, Call, Scrapes};
 use sdo_proto::service::{
     Defaults, ExchangeBuilder, Session, base_url, credential, encode, given, request,
 };
@@ -69,12 +69,11 @@ impl<D: Driver> ZenRows<D> {
         &self,
         scrapes: I,
         concurrency: usize,
-    ) -> D::Batch<impl Iterator<Item = Call<Page>> + use<D, I>, Page>
+    ) -> D::Batch<Scrapes<ZenRows<SansIo>, I::IntoIter>, Page>
     where
         I: IntoIterator<Item: Into<Scrape>>,
     {
-        let client = self.with_driver(SansIo);
-        let calls = scrapes.into_iter().map(move |scrape| client.scrape(scrape));
+        let calls = Scrapes::new(self.with_driver(SansIo), scrapes.into_iter());
         self.driver.batch(Batch::new(calls, concurrency))
     }
 }

@@ -1,11 +1,14 @@
 //! A client for ZenRows' Universal Scraper API, on sdo's core. It does no I/O itself: give it the
 //! driver of `sdo-ureq` (blocking) or `sdo-reqwest` (async).
 //!
-//! ```no_run
-//! use sdo_ureq::Blocking;
+//! ```
+//! use sdo_ureq::{Blocking, Settings};
 //! use sdo_zenrows::{Scrape, ZenRows, ZenRowsPage};
 //!
-//! let client = ZenRows::from_env(Blocking::new())?; // The key comes from ZENROWS_API_KEY.
+//! let settings = Settings::new(); // The key comes from ZENROWS_API_KEY.
+//! # let sandbox = sdo_mock::Sandbox::start()?;
+//! # let settings = sandbox.settings();
+//! let client = ZenRows::new(Blocking::new(), settings)?;
 //!
 //! let page = client.scrape(Scrape::new("https://example.com").js_render())?;
 //! match page.problem() {
@@ -16,6 +19,7 @@
 //! ```
 //!
 //! This project is independent of ZenRows, and has not been run against the live service.
+#![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
 
 mod check;
 mod classify;

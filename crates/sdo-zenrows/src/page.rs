@@ -61,7 +61,7 @@ impl ZenRowsPage for Page {
     fn problem(&self) -> Option<Problem> {
         let is_present = self.is_error() && is_problem(self.headers());
         let members = is_present.then(|| read_json_object(self.bytes()).ok())??;
-        let text = |name: &str| members[name].as_str().map(str::to_owned);
+        let text = |name: &str| members[name].as_str().map(|text| self.redact(text));
         Some(Problem {
             code: text("code"),
             title: text("title"),

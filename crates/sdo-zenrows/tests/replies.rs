@@ -58,6 +58,8 @@ fn a_problem_needs_an_error_status_its_type_and_an_object() {
         problem(400, &[PROBLEM], r#"{"code":7,"title":"t","status":"400","type":"l"}"#).unwrap();
     assert_eq!((found.code, found.status), (None, None));
     assert_eq!((found.title.as_deref(), found.link.as_deref()), (Some("t"), Some("l")));
+    let echo = problem(401, &[PROBLEM], r#"{"detail":"secret-key is unknown"}"#).unwrap();
+    assert_eq!(echo.detail.as_deref(), Some("*** is unknown"));
 }
 
 #[test]

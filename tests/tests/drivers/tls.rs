@@ -97,6 +97,10 @@ fn an_unknown_issuer_or_another_name_gets_no_request() {
     for driver in [server.trusted(), stranger.trusted()].iter().flat_map(both_on) {
         let error = driver.scrape(&format!("https://{address}")).unwrap_err();
         assert_eq!((error.kind(), error.billing()), (ErrorKind::Transport, Billing::No), "{error}");
+        assert!(
+            error.to_string().starts_with(&format!("cannot connect to {address}: ")),
+            "{error}"
+        );
         assert!(error.to_string().contains("certificate"), "{error}");
     }
 }

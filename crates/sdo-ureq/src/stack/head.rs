@@ -64,7 +64,7 @@ pub(super) struct Lines {
 impl Lines {
     /// Takes bytes up to the end of the final head. Returns how many, and that head if it is whole.
     pub(super) fn push(&mut self, input: &[u8]) -> Result<(usize, Option<Parts>), Fault> {
-        self.bytes.reserve(input.len().min(1024));
+        self.bytes.reserve(input.len().min(512));
         let mut used = 0;
         while used < input.len() {
             let rest = &input[used..];

@@ -78,8 +78,8 @@ impl UreqTransport {
             .max_idle_connections(IDLE_CONNECTIONS)
             .max_idle_connections_per_host(IDLE_CONNECTIONS)
             .max_idle_age(IDLE_CONNECTION_AGE)
-            .input_buffer_size(64 << 10)
-            .output_buffer_size(8 << 10)
+            .input_buffer_size(32 << 10)
+            .output_buffer_size(4 << 10)
             .build();
         let tls = self.tls.get_or_init(|| self.network.tls());
         Agent::with_parts(config, Dialer::new(tls.clone()), Resolver::default())
