@@ -140,11 +140,10 @@ impl Transport for Guard {
     }
 
     fn is_open(&mut self) -> bool {
-        match self.exchange.take() {
+        // The watch ends first, so that no later signal can shut down a connection in the pool.
+        match self.exchange.take().map(|exchange| exchange.hangups) {
             // On its way into the pool. The probe that counts is the one before the next use.
-            Some(Exchange { hangups, .. }) => {
-                !hangups.is_stopped() && self.inner.buffers().input().is_empty()
-            }
+            Some(hangups) => !hangups.is_stopped() && self.inner.buffers().input().is_empty(),
             None => self.inner.is_open(),
         }
     }
