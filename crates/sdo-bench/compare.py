@@ -53,7 +53,7 @@ def run(*command: object, cwd: Path = CRATE, **variables: str) -> None:
 
 
 def build(site: Path) -> None:
-    run("cargo", "build", "--release", "--locked", "-p", "sdo-bench", "-p", "sdo-cli")
+    run("cargo", "build", "--release", "--locked", "--workspace", "--bins")
     run("cargo", "build", "--release", "--locked", "--target-dir", PEERS, cwd=CRATE / "peers")
     run("go", "build", "-tags", "brotli", "-o", site / "go", "baseline.go", "brotli.go",
         cwd=CRATE / "baseline", GO111MODULE="off", GOPATH="/usr/share/gocode", CGO_ENABLED="0")
