@@ -16,6 +16,7 @@ const READ_SIZE: usize = 32 << 10;
 thread_local! {
     /// Kept between calls: with many threads, zeroing a new one each time floods the CPU's cache.
     static READ_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    static WAKER: Waker = Unpark::current();
 }
 
 /// What [`Blocking::run_watched`] reports, each with the call's billing so far.
@@ -45,7 +46,7 @@ impl Blocking {
         sink: &mut dyn Write,
         watcher: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<T> {
-        let waker = Waker::from(Arc::new(Unpark(thread::current())));
+        let waker = WAKER.try_with(Waker::clone).unwrap_or_else(|_| Unpark::current());
         let mut has_just_sent = false;
         loop {
             let tick = self.host.tick(&waker);
@@ -163,6 +164,12 @@ fn with_read_buffer<T>(read: impl FnOnce(&mut [u8]) -> T) -> T {
 }
 
 struct Unpark(Thread);
+
+impl Unpark {
+    fn current() -> Waker {
+        Arc::new(Unpark(thread::current())).into()
+    }
+}
 
 impl Wake for Unpark {
     fn wake(self: Arc<Self>) {

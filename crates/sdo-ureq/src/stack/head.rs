@@ -1,7 +1,9 @@
 //! Heads on the wire. A reply's is read leniently, since one bad line must not lose a paid page.
 
 use std::io::{self, Write};
+use std::mem;
 
+use bytes::Bytes;
 use sdo_host::MOST_HEADERS;
 use sdo_proto::Request;
 use sdo_proto::http::header::{
@@ -25,7 +27,7 @@ pub(super) fn write(request: &Request, proxy: Option<&Url>) -> Vec<u8> {
     let origin = if forwarder.is_some() { ["http://", authority] } else { ["", ""] };
     let query = uri.query().map_or(["", ""], |query| ["?", query]);
 
-    let mut head = Vec::with_capacity(512);
+    let mut head = Vec::with_capacity(256 + query[1].len());
     let first = [[request.method().as_str(), " "], origin, [uri.path(), ""], query];
     first.as_flattened().iter().for_each(|part| head.extend_from_slice(part.as_bytes()));
     head.extend_from_slice(b" HTTP/1.1\r\n");
@@ -90,14 +92,16 @@ impl Lines {
         Ok((used, None))
     }
 
-    fn parse(&self) -> Result<Parts, Fault> {
+    fn parse(&mut self) -> Result<Parts, Fault> {
+        // The values share this one allocation.
+        let bytes = Bytes::from(mem::take(&mut self.bytes));
         let mut fields = vec![httparse::EMPTY_HEADER; self.count.min(MOST_HEADERS)];
         let mut parsed = httparse::Response::new(&mut fields);
         httparse::ParserConfig::default()
             .ignore_invalid_headers_in_responses(true)
             .allow_obsolete_multiline_headers_in_responses(true)
             .allow_spaces_after_header_name_in_responses(true)
-            .parse_response(&mut parsed, &self.bytes)
+            .parse_response(&mut parsed, &bytes)
             .map_err(unreadable)?;
         let (mut head, ()) = http::Response::new(()).into_parts();
         head.status = StatusCode::from_u16(parsed.code.unwrap_or(0)).map_err(unreadable)?;
@@ -105,7 +109,8 @@ impl Lines {
         head.headers.try_reserve(parsed.headers.len()).map_err(unreadable)?;
         for field in parsed.headers {
             let name = HeaderName::from_bytes(field.name.as_bytes());
-            let value = HeaderValue::from_bytes(field.value).or_else(|_| unfolded(field.value));
+            let value = HeaderValue::from_maybe_shared(bytes.slice_ref(field.value))
+                .or_else(|_| unfolded(field.value));
             if let (Ok(name), Ok(value)) = (name, value) {
                 head.headers.try_append(name, value).map_err(unreadable)?;
             }

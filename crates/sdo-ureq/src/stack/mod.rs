@@ -115,6 +115,7 @@ impl fmt::Debug for UreqTransport {
 
 /// What ureq needs to know: where to connect, and whether the reply can have a body.
 fn stand_in(request: &Request, is_proxied: bool) -> Result<http::Request<()>, Fault> {
+    const BLANK: http::HeaderValue = http::HeaderValue::from_static("-");
     let mut parts = request.uri().clone().into_parts();
     parts.path_and_query = Some(http::uri::PathAndQuery::from_static("/"));
     let mut stand_in = http::Request::new(());
@@ -123,10 +124,11 @@ fn stand_in(request: &Request, is_proxied: bool) -> Result<http::Request<()>, Fa
     if request.method() == Method::HEAD {
         *stand_in.method_mut() = Method::HEAD;
     }
+    // Or ureq would format one, for nobody.
+    stand_in.headers_mut().insert(http::header::HOST, BLANK);
     if is_proxied {
         // Or ureq would put the proxy's password here, and log it.
-        let blank = http::HeaderValue::from_static("-");
-        stand_in.headers_mut().insert(http::header::PROXY_AUTHORIZATION, blank);
+        stand_in.headers_mut().insert(http::header::PROXY_AUTHORIZATION, BLANK);
     }
     Ok(stand_in)
 }
