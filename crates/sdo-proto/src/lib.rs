@@ -33,61 +33,37 @@
 //! | `tracing` | A debug event, with the target `sdo`, for each attempt and pause |
 #![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
 
-mod batch;
-mod billing;
-mod body;
-mod call;
-mod classify;
+mod client;
 mod direct;
-mod driver;
-mod error;
-mod events;
-mod exchange;
-mod fault;
-mod fields;
 #[cfg(feature = "html")]
 pub mod html;
-mod inbox;
-mod json;
-mod limiter;
-mod macros;
+mod limit;
+pub mod machine;
 mod page;
-mod pages;
-mod poll;
-mod provider;
-mod raw;
-mod redact;
-mod rules;
+mod route;
 pub mod scrapedo;
-mod scrapes;
-mod session;
-mod settings;
-mod text;
-mod time;
-mod timestamp;
-mod wait;
 mod wire;
 
 pub use http;
 #[doc(no_inline)]
 pub use url::Url;
 
-pub use crate::billing::Billing;
+pub use crate::client::billing::Billing;
+pub use crate::client::error::{ApiKind, ConfigKind, Error, ErrorKind, Result};
+pub use crate::client::redact::{Secret, redact};
+pub use crate::client::settings::Settings;
 pub use crate::direct::{Direct, Fetch};
-pub use crate::driver::{Driver, SansIo};
-pub use crate::error::{ApiKind, ConfigKind, Error, ErrorKind, Result};
-pub use crate::json::Json;
-pub use crate::limiter::Limiter;
+pub use crate::limit::Limiter;
+pub use crate::machine::driver::{Driver, SansIo};
+pub use crate::machine::wait::Wait;
 pub use crate::page::Page;
-pub use crate::provider::{PageOptions, Provider};
-pub use crate::raw::Raw;
-pub use crate::redact::{Secret, redact};
+pub use crate::page::json::Json;
+pub use crate::page::raw::Raw;
+pub use crate::route::provider::{PageOptions, Provider};
 #[doc(inline)]
 pub use crate::scrapedo::{Scrape, ScrapeDo};
-pub use crate::settings::Settings;
-pub use crate::timestamp::Timestamp;
-pub use crate::wait::Wait;
 pub use crate::wire::Headers;
+pub use crate::wire::timestamp::Timestamp;
 
 /// A request. Its body is in memory, so that it can be sent again.
 pub type Request = http::Request<Vec<u8>>;
@@ -95,62 +71,22 @@ pub type Request = http::Request<Vec<u8>>;
 /// A response with its whole body.
 pub type Response = http::Response<Vec<u8>>;
 
-/// The state machine, for driving calls by hand and for writing a driver or a transport.
-///
-/// This loop makes up its time and its replies. On a real runtime, `sdo_host::Host::tick` gives each
-/// [`Tick`](machine::Tick), with a clock that never runs backward. Put the task's waker in it, since
-/// a call that waits for a slot has no time to wait for. The `smol` example is a whole driver.
-///
-/// ```
-/// use sdo_proto::machine::{Step, Tick, Time};
-/// use sdo_proto::{SansIo, ScrapeDo, Settings, http};
-///
-/// let client = ScrapeDo::new(SansIo, Settings::new().token("my-token"))?;
-/// let mut statuses = [502, 200].into_iter();
-/// let mut now = Time::EPOCH;
-///
-/// let mut call = client.scrape("https://example.com");
-/// let page = loop {
-///     call = match call.step(&Tick::new(now, 0)) {
-///         Step::Send(_request, _timeout, attempt) => {
-///             let status = statuses.next().unwrap();
-///             attempt.reply(http::Response::builder().status(status).body("hello")?)
-///         }
-///         Step::Wait(until, call) => {
-///             now = until.unwrap_or(now);
-///             call
-///         }
-///         Step::Done(page) => break page?,
-///     };
-/// };
-/// assert_eq!(page.text(), "hello");
-/// assert_eq!(now.since(Time::EPOCH).as_millis(), 500);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub mod machine {
-    pub use crate::batch::Batch;
-    pub use crate::call::{Attempt, Call, Receiving, Step};
-    pub use crate::fault::{Fault, FaultKind};
-    pub use crate::inbox::Flow;
-    pub use crate::pages::Pages;
-    pub use crate::scrapes::Scrapes;
-    pub use crate::time::{Clock, Tick, Time, Timeout};
-}
-
 /// The parts from which another service's client is built. `sdo-zenrows` is a small model.
 pub mod service {
-    pub use crate::billing::Price;
-    pub use crate::classify::{Classifier, Retry, Verdict};
-    pub use crate::error::Refusal;
-    pub use crate::fields::{body as body_field, millis as millis_field, word as word_field};
-    pub use crate::json::{Lenient, read as read_json, read_object as read_json_object};
+    pub use crate::client::billing::Price;
+    pub use crate::client::error::Refusal;
+    pub use crate::client::redact::redact_url;
+    pub use crate::client::rules::{Set, at_most_one, in_range, method_among, need};
+    pub use crate::client::session::{
+        Defaults, ExchangeBuilder, SANDBOX_TOKEN, Session, credential,
+    };
+    pub use crate::client::settings::given;
+    pub use crate::machine::classifier::{Classifier, Retry, Verdict};
+    pub use crate::machine::poll::Schedule;
     pub use crate::page::Dialect;
-    pub use crate::poll::Schedule;
-    pub use crate::provider::Order;
-    pub use crate::redact::redact_url;
-    pub use crate::rules::{Set, at_most_one, in_range, method_among, need};
-    pub use crate::session::{Defaults, ExchangeBuilder, SANDBOX_TOKEN, Session, credential};
-    pub use crate::settings::given;
+    pub use crate::page::json::{Lenient, read as read_json, read_object as read_json_object};
+    pub use crate::route::provider::Order;
+    pub use crate::wire::fields::{body as body_field, millis as millis_field, word as word_field};
     pub use crate::wire::{
         Query, base_url, basic_authentication, encode, header_text, header_value, is_digits,
         media_type, parse_target, request, retry_after_seconds,

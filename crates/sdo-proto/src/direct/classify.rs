@@ -8,10 +8,10 @@ use http::{HeaderMap, HeaderName, Method, StatusCode, Uri};
 use percent_encoding::{CONTROLS, percent_encode};
 use url::Url;
 
-use crate::classify::{Classifier, Retry, Verdict};
-use crate::error::Refusal;
-use crate::fault::FaultKind;
-use crate::time::Time;
+use crate::client::error::Refusal;
+use crate::machine::classifier::{Classifier, Retry, Verdict};
+use crate::machine::fault::FaultKind;
+use crate::machine::time::Time;
 use crate::wire::{header_text, retry_after_seconds};
 use crate::{ApiKind, Error, Request, Response};
 

@@ -11,15 +11,15 @@ use http::header::AUTHORIZATION;
 use serde::{Deserialize, Serialize};
 
 use self::classify::{Rules, sendable};
-use crate::batch::Batch;
-use crate::call::Call;
-use crate::exchange::Delivery;
-use crate::limiter::Limiter;
+use crate::client::redact::Secret;
+use crate::client::session::{Defaults, Session};
+use crate::limit::Limiter;
+use crate::machine::batch::Batch;
+use crate::machine::call::Call;
+use crate::machine::exchange::Delivery;
+use crate::machine::scrapes::Scrapes;
 use crate::page::Dialect;
-use crate::provider::{Order, PageOptions, Provider};
-use crate::redact::Secret;
-use crate::scrapes::Scrapes;
-use crate::session::{Defaults, Session};
+use crate::route::provider::{Order, PageOptions, Provider};
 use crate::wire::{self, Headers, basic_authentication, header_value, invalid_target};
 use crate::{Driver, Page, Result, SansIo, Settings};
 

@@ -7,10 +7,10 @@ use http::{HeaderMap, Method};
 
 use super::classify::{DIALECT, Rules};
 use super::scrape::Scrape;
-use crate::call::Call;
-use crate::provider::PageOptions;
-use crate::session::{Defaults, ExchangeBuilder, Session, credential};
-use crate::settings::given;
+use crate::client::session::{Defaults, ExchangeBuilder, Session, credential};
+use crate::client::settings::given;
+use crate::machine::call::Call;
+use crate::route::provider::PageOptions;
 use crate::wire::{self, base_url, encode, is_digits};
 use crate::{Error, Page, Request, Response, Result, Settings};
 

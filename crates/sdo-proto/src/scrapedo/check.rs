@@ -5,7 +5,7 @@ use http::{HeaderMap, HeaderValue, Method};
 
 use super::action::Action;
 use super::scrape::{RenderMode, Scrape};
-use crate::rules::{at_most_one, in_range, method_among, need};
+use crate::client::rules::{at_most_one, in_range, method_among, need};
 use crate::wire::is_digits;
 use crate::{Error, Json, Result};
 

@@ -6,12 +6,12 @@ use http::response::Parts;
 use http::{HeaderMap, Method, StatusCode};
 use serde_json::Value;
 
-use crate::classify::{Classifier, Retry, Verdict};
-use crate::error::Refusal;
-use crate::fault::FaultKind;
-use crate::json::{self, Lenient};
+use crate::client::error::Refusal;
+use crate::machine::classifier::{Classifier, Retry, Verdict};
+use crate::machine::fault::FaultKind;
+use crate::machine::time::Time;
 use crate::page::Dialect;
-use crate::time::Time;
+use crate::page::json::{self, Lenient};
 use crate::wire::{retry_after_seconds, signed_header};
 use crate::{ApiKind, Billing, Error, Request, Response};
 

@@ -23,12 +23,12 @@ use serde::Serialize;
 
 use self::api::Api;
 use self::jobs::Jobs;
-use crate::batch::Batch;
-use crate::call::Call;
-use crate::limiter::Limiter;
-use crate::provider::Provider;
-use crate::scrapes::Scrapes;
-use crate::session::Session;
+use crate::client::session::Session;
+use crate::limit::Limiter;
+use crate::machine::batch::Batch;
+use crate::machine::call::Call;
+use crate::machine::scrapes::Scrapes;
+use crate::route::provider::Provider;
 use crate::{Driver, Page, Request, Result, SansIo, Settings};
 
 /// A Scrape.do client. The driver `D` makes it blocking, async or hand-stepped.

@@ -11,8 +11,8 @@ use super::api::{Api, outlasting};
 use super::check::check_key;
 use super::classify::Rules;
 use super::scrape::DEAREST;
-use crate::billing::Price;
-use crate::call::Call;
+use crate::client::billing::Price;
+use crate::machine::call::Call;
 use crate::wire::{Query, is_digits};
 use crate::{Error, Json, Page, Result};
 

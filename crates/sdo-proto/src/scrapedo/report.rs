@@ -7,7 +7,7 @@ use base64::alphabet::STANDARD;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::Value;
 
-use crate::json::{self, Lenient};
+use crate::page::json::{self, Lenient};
 use crate::{Error, ErrorKind, Page, Result};
 
 /// What the gateway's browser saw. A field that the service left out is empty.

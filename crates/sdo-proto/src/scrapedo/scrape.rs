@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::action::Action;
-use crate::billing::Price;
-use crate::fields::{body, millis, word};
-use crate::provider::{Order, PageOptions};
+use crate::client::billing::Price;
+use crate::route::provider::{Order, PageOptions};
+use crate::wire::fields::{body, millis, word};
 use crate::wire::{Headers, Query, check_target};
 use crate::{Json, Result};
 

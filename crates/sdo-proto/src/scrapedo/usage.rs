@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::api::Api;
 use super::classify::Rules;
-use crate::call::Call;
-use crate::{Error, ErrorKind, json};
+use crate::machine::call::Call;
+use crate::page::json;
+use crate::{Error, ErrorKind};
 
 /// A plan's limits and what is left of them. In serde, the keys are the service's own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,17 +1,21 @@
 //! Checked pieces of a request, and readers for a reply's headers.
 
-mod address;
+pub(crate) mod body;
+pub(crate) mod fields;
 mod headers;
 mod query;
+pub(crate) mod text;
+pub(crate) mod timestamp;
+mod url;
 
-pub(crate) use self::address::check_target;
-pub(crate) use self::address::invalid_target;
-pub use self::address::{base_url, basic_authentication, parse_target};
 pub use self::headers::{
     Headers, header_text, header_value, is_digits, media_type, retry_after_seconds,
 };
 pub(crate) use self::headers::{integer_header, signed_header};
 pub use self::query::{Query, encode};
+pub(crate) use self::url::check_target;
+pub(crate) use self::url::invalid_target;
+pub use self::url::{base_url, basic_authentication, parse_target};
 
 use http::{HeaderMap, Method, Uri};
 

@@ -9,15 +9,16 @@ use serde_json::Value;
 use super::filter::{JobFilter, LARGEST_PAGE};
 use super::options::JobOptions;
 use super::replies::{Account, CreatedJob, Job, JobList, TaskResult};
-use crate::billing::Price;
-use crate::call::Call;
-use crate::pages::Pages;
+use crate::client::billing::Price;
+use crate::client::session::ExchangeBuilder;
+use crate::machine::call::Call;
+use crate::machine::pager::Pages;
+use crate::page::json;
 use crate::scrapedo::api::Api;
 use crate::scrapedo::classify::Rules;
 use crate::scrapedo::plugin;
-use crate::session::ExchangeBuilder;
 use crate::wire::{self, header_value};
-use crate::{Billing, Error, ErrorKind, Json, Result, json};
+use crate::{Billing, Error, ErrorKind, Json, Result};
 
 /// The most tasks that the service takes in one job.
 const LARGEST_JOB: usize = 1000;

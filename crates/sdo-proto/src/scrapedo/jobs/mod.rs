@@ -29,7 +29,7 @@ pub use self::state::State;
 use serde::Serialize;
 
 use super::api::Api;
-use crate::pages::Pages;
+use crate::machine::pager::Pages;
 use crate::{Driver, Wait};
 
 /// Scrape.do's job API, from [`ScrapeDo::jobs`](crate::ScrapeDo::jobs).

@@ -6,7 +6,7 @@ use http::header::CONTENT_TYPE;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::billing::Price;
+use crate::client::billing::Price;
 use crate::wire::header_text;
 use crate::{Error, Json, Result, Scrape};
 

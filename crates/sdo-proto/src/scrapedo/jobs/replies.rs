@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::state::State;
-use crate::json::{self, Lenient};
-use crate::redact::Secret;
+use crate::client::redact::Secret;
+use crate::page::json::{self, Lenient};
 use crate::scrapedo::classify::DIALECT;
 use crate::scrapedo::report::unbase64;
 use crate::{Page, Raw, Response, Result, Timestamp};

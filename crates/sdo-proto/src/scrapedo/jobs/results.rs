@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use super::replies::{Job, Task, TaskResult};
 use super::state::State;
-use crate::call::Call;
-use crate::pages::Pages;
-use crate::poll::Schedule;
+use crate::machine::call::Call;
+use crate::machine::pager::Pages;
+use crate::machine::poll::Schedule;
+use crate::machine::time::Time;
 use crate::scrapedo::api::Api;
-use crate::time::Time;
 use crate::{ApiKind, Error, ErrorKind, Wait};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);

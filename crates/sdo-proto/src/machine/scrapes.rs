@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::call::Call;
+use crate::machine::call::Call;
 use crate::{Page, Provider};
 
 /// The call for each of an iterator's URLs or options, made as it is read.

@@ -4,8 +4,8 @@ use http::header::CONTENT_LENGTH;
 use http::response::Parts;
 use http::{Method, StatusCode};
 
-use crate::body::{self, Undecodable};
-use crate::classify::{Action, Verdict};
+use crate::machine::classifier::{Action, Verdict};
+use crate::wire::body::{self, Undecodable};
 use crate::wire::integer_header;
 use crate::{Error, ErrorKind, Response, Result};
 

@@ -16,16 +16,17 @@ use std::time::Duration;
 use http::response::Parts;
 use http::{StatusCode, Uri};
 
-use crate::batch::{Gate, Resting};
-use crate::classify::{Action, Classifier, Retry};
-use crate::error::Refusal;
-use crate::fault::Fault;
-use crate::inbox::Inbox;
-use crate::limiter::{Admission, Demand, Permit, Settlement, Ticket};
-use crate::redact::Secret;
-use crate::session::Session;
-use crate::time::{Tick, Time, Timeout};
-use crate::{ApiKind, Billing, Error, Request, Response, Result, events};
+use crate::client::error::Refusal;
+use crate::client::redact::Secret;
+use crate::client::session::Session;
+use crate::limit::{Admission, Demand, Permit, Settlement, Ticket};
+use crate::machine::batch::{Gate, Resting};
+use crate::machine::classifier::{Action, Classifier, Retry};
+use crate::machine::events;
+use crate::machine::fault::Fault;
+use crate::machine::receive::Inbox;
+use crate::machine::time::{Tick, Time, Timeout};
+use crate::{ApiKind, Billing, Error, Request, Response, Result};
 
 /// In the extensions of a delivered response: how it was judged, and where redirects led.
 #[derive(Debug, Clone, Default)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::redact::Secret;
+use crate::client::redact::Secret;
 
 /// A client's settings. What is left unset comes from the service's environment variables, then
 /// from its defaults; each client's docs list both. An empty string counts as unset.

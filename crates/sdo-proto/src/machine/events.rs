@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use crate::fault::Fault;
-use crate::redact::Secret;
+use crate::client::redact::Secret;
+use crate::machine::fault::Fault;
 use crate::{Billing, Request};
 
 pub(crate) fn reply(request: &Request, retries: u32, status: StatusCode, billing: Billing) {

@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, Result};
 /// Reads a reply's body: as lossy UTF-8, past a BOM, and with U+FFFD for an escaped half of a
 /// surrogate pair, which browsers write and which must not cost a whole paid document.
 pub fn read<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    let text = crate::text::utf8(body);
+    let text = crate::wire::text::utf8(body);
     serde_json::from_str(&text)
         .or_else(|error| match mend_surrogates(&text) {
             Cow::Owned(mended) => serde_json::from_str(&mended),

@@ -4,9 +4,9 @@ use http::{HeaderMap, Method};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::billing::Price;
-use crate::call::Call;
-use crate::session::Session;
+use crate::client::billing::Price;
+use crate::client::session::Session;
+use crate::machine::call::Call;
 use crate::{Error, Page, Result};
 
 /// A client that turns options into a [`Page`], for code that works with any of them.
@@ -50,7 +50,7 @@ pub trait PageOptions:
     /// Reads the options from a JSON object. A field that is `null` counts as not given, and an
     /// error names the field at fault.
     fn from_json(text: &str) -> Result<Self> {
-        crate::json::config(text)
+        crate::page::json::config(text)
     }
 }
 

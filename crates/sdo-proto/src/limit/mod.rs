@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use self::budget::{Budget, Fit, Reservation};
 use self::slots::{Slot, Slots};
-use crate::billing::Price;
-use crate::time::{Tick, Time};
+use crate::client::billing::Price;
+use crate::machine::time::{Tick, Time};
 use crate::{Billing, Error};
 
 /// Decides when each attempt of a client and its clones may start.

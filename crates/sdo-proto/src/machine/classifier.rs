@@ -5,8 +5,8 @@ use std::time::Duration;
 use http::Method;
 use http::response::Parts;
 
-use crate::fault::FaultKind;
-use crate::time::Time;
+use crate::machine::fault::FaultKind;
+use crate::machine::time::Time;
 use crate::{Billing, Error, Request, Response};
 
 /// The rules of one API. The retry machine asks, and knows no status code itself.

@@ -7,15 +7,15 @@ use std::time::Duration;
 use http::HeaderValue;
 use http::header::{ACCEPT_ENCODING, USER_AGENT};
 
-use crate::billing::Price;
-use crate::call::Call;
-use crate::classify::Classifier;
-use crate::exchange::{Exchange, Plan};
-use crate::inbox::Written;
-use crate::limiter::{Demand, Limiter};
-use crate::redact::Secret;
-use crate::settings::given;
-use crate::time::{Time, Timeout};
+use crate::client::billing::Price;
+use crate::client::redact::Secret;
+use crate::client::settings::given;
+use crate::limit::{Demand, Limiter};
+use crate::machine::call::Call;
+use crate::machine::classifier::Classifier;
+use crate::machine::exchange::{Exchange, Plan};
+use crate::machine::receive::Written;
+use crate::machine::time::{Time, Timeout};
 use crate::wire::header_value;
 use crate::{ConfigKind, Error, ErrorKind, Request, Response, Result, Settings};
 

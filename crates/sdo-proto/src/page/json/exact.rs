@@ -33,7 +33,7 @@ impl Json {
 
     /// A reply's body, read as [`Page::json`](crate::Page::json) does, with its integers exact.
     pub fn from_reply(body: &[u8]) -> Result<Self> {
-        canonical(&crate::text::utf8(body)).map(|text| Json(Ok(text))).map_err(not_json)
+        canonical(&crate::wire::text::utf8(body)).map(|text| Json(Ok(text))).map_err(not_json)
     }
 
     /// The canonical text.

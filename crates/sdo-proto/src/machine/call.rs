@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use http::response::Parts;
 
-use crate::batch::Gate;
-use crate::exchange::{Advance, Exchange};
-use crate::fault::Fault;
-use crate::inbox::{Flow, Inbox};
-use crate::redact::Secret;
-use crate::time::{Tick, Time, Timeout};
+use crate::client::redact::Secret;
+use crate::machine::batch::Gate;
+use crate::machine::exchange::{Advance, Exchange};
+use crate::machine::fault::Fault;
+use crate::machine::receive::{Flow, Inbox};
+use crate::machine::time::{Tick, Time, Timeout};
 use crate::{Billing, Error, ErrorKind, Request, Response, Result};
 
 type Then<In, T> = Box<dyn FnOnce(Result<In>) -> Call<T> + Send>;

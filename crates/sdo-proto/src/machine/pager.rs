@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use crate::Result;
-use crate::call::Call;
+use crate::machine::call::Call;
 
 /// A list that is fetched only as far as it is read. Drivers turn it into an iterator or a stream.
 ///

@@ -9,7 +9,7 @@ use std::time::Duration;
 use http::StatusCode;
 
 use crate::Billing;
-use crate::redact::{QuotedUrl, Secret};
+use crate::client::redact::{QuotedUrl, Secret};
 
 /// The result of any call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

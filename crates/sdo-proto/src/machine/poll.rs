@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::call::Call;
-use crate::events;
-use crate::time::Time;
+use crate::machine::call::Call;
+use crate::machine::events;
+use crate::machine::time::Time;
 
 /// How often to ask, and for how long.
 #[derive(Debug, Clone, Copy)]

@@ -5,7 +5,7 @@ use std::io;
 
 use http::Uri;
 
-use crate::time::Timeout;
+use crate::machine::time::Timeout;
 use crate::{Error, ErrorKind};
 
 /// Why an attempt got no whole reply.

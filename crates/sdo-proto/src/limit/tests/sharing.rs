@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::limiter::slots::{Slot, Slots};
+use crate::limit::slots::{Slot, Slots};
 
 const PLAN: usize = 15;
 

@@ -1,8 +1,8 @@
 //! What makes one client blocking, async or hand-stepped.
 
-use crate::batch::Batch;
-use crate::call::Call;
-use crate::pages::Pages;
+use crate::machine::batch::Batch;
+use crate::machine::call::Call;
+use crate::machine::pager::Pages;
 
 /// Decides what a client's methods return. A driver moves bytes and time, and knows no service.
 ///

@@ -3,7 +3,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::is_digits;
-use crate::redact::{QuotedUrl, redact_url};
+use crate::client::redact::{QuotedUrl, redact_url};
 use crate::{ConfigKind, Error, ErrorKind, Result};
 
 const NOT_HTTP: &str = "it does not start with http:// or https://";

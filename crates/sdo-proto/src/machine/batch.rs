@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 use std::time::Duration;
 
-use crate::call::Call;
-use crate::limiter::{Demand, Limiter, Ticket};
+use crate::limit::{Demand, Limiter, Ticket};
+use crate::machine::call::Call;
 
 /// However many calls are pausing, at most this many times the concurrency are under way, so
 /// that an outage does not run through the whole input.

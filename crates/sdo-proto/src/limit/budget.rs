@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::Settlement;
-use crate::billing::Price;
+use crate::client::billing::Price;
 use crate::{Billing, Error, ErrorKind};
 
 #[derive(Debug)]

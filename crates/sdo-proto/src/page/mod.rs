@@ -1,5 +1,8 @@
 //! A delivered reply, read the same way whichever service it came from.
 
+pub(crate) mod json;
+pub(crate) mod raw;
+
 use std::borrow::Cow;
 use std::fmt;
 
@@ -7,11 +10,12 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 
-use crate::error::Refusal;
-use crate::exchange::Delivery;
-use crate::redact::Secret;
+use crate::client::error::Refusal;
+use crate::client::redact::Secret;
+use crate::machine::exchange::Delivery;
+use crate::wire::text;
 use crate::wire::{header_text, integer_header, signed_header};
-use crate::{ApiKind, Billing, Error, Response, Result, json, text};
+use crate::{ApiKind, Billing, Error, Response, Result};
 
 /// The headers, in lower case, in which a service reports on a page. Start from
 /// [`Dialect::NONE`].

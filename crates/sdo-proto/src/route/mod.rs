@@ -1,0 +1,3 @@
+//! How a page is fetched, whichever service does it.
+
+pub(crate) mod provider;
