@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 use std::{fmt, iter};
 
-use sdo_proto::machine::{Batch, Call, Pages};
+use sdo_proto::machine::{Batch, Call, Pager};
 use sdo_proto::{Driver, Result};
 use sdo_reqwest::Async;
 use sdo_ureq::Blocking;
@@ -57,7 +57,7 @@ impl Driver for Backend {
         }
     }
 
-    fn items<T: Send + 'static>(&self, pages: Pages<T>) -> Self::Items<T> {
+    fn items<T: Send + 'static>(&self, pages: Pager<T>) -> Self::Items<T> {
         match self.0.clone() {
             Inner::Stepped(driver) => Box::new(driver.items(pages)),
             Inner::Blocking(driver) => Box::new(driver.items(pages)),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use sdo_mock::Played;
 use sdo_proto::http::header::{CONTENT_LENGTH, HOST};
 use sdo_proto::http::{HeaderValue, Method, Response};
-use sdo_proto::machine::{Attempt, Call, Clock, Fault, Flow, Pages, Step, Tick, Timeout};
+use sdo_proto::machine::{Attempt, Call, Clock, Fault, Flow, Pager, Step, Tick, Timeout};
 use sdo_proto::{Request, Result};
 
 use crate::script::Script;
@@ -43,7 +43,7 @@ impl Stepped {
 
     pub(crate) fn items<T: Send + 'static>(
         self,
-        pages: Pages<T>,
+        pages: Pager<T>,
     ) -> impl Iterator<Item = Result<T>> {
         let mut rest = Some(pages);
         iter::from_fn(move || {

@@ -195,10 +195,9 @@ impl<P: Provider + Sync> Prepared<'_, P> {
         let mut total = 0_u64;
         for group in self.store.spending()? {
             total = total.saturating_add(group.credits());
-            let dearest = group.dearest.filter(|_| group.is_own);
-            // A client that made the earlier run has counted it already.
-            limiter.carry_over(group.list_price, total.saturating_sub(limiter.spent()), dearest);
         }
+        // A client that made the earlier run has counted it already.
+        limiter.with_budget(|budget| budget.set_spent(budget.spent().max(total)));
         Ok(total)
     }
 

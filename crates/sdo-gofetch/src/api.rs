@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use sdo_proto::http::header::{ACCEPT, CONTENT_TYPE};
 use sdo_proto::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use sdo_proto::internal::given;
 use sdo_proto::machine::Call;
+use sdo_proto::machine::Charge;
 use sdo_proto::service::{
-    Defaults, Lenient, Price, Schedule, Session, base_url, credential, given, header_value,
+    Defaults, Lenient, Price, Schedule, Session, base_url, credential, header_value,
     read_json_object, request,
 };
 use sdo_proto::{Error, ErrorKind, Response, Result, Secret, Settings, Wait};
@@ -57,7 +59,12 @@ impl Api {
             }
             let rules = Rules { class, secrets: vec![self.session.secret().clone()] };
             let exchange = self.session.exchange(request(method, url, headers, body)?, rules);
-            Ok(if class.is_paid() { exchange.costs(Price::fixed(0)) } else { exchange }.call())
+            Ok(if class.is_paid() {
+                exchange.costs(Charge::new("", Price::fixed(0)))
+            } else {
+                exchange
+            }
+            .call())
         })
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sdo_proto::http::response::Parts;
 use sdo_proto::http::{Method, StatusCode};
 use sdo_proto::machine::{FaultKind, Time};
-use sdo_proto::service::{Classifier, Retry, Verdict};
+use sdo_proto::service::{Classifier, Retry, Ruling};
 use sdo_proto::{Billing, Error, ErrorKind, Request, Response, Secret};
 
 use crate::refusal;
@@ -48,7 +48,7 @@ pub(crate) struct Rules {
 }
 
 impl Classifier for Rules {
-    fn head(&self, _: &Request, head: &Parts) -> Verdict {
+    fn head(&self, _: &Request, head: &Parts) -> Ruling {
         let status = head.status;
         let billing = match self.class {
             Class::OncePaid if status.is_success() => Billing::Yes(0),
@@ -56,8 +56,8 @@ impl Classifier for Rules {
             class if class.is_paid() && !proves_nothing_happened(status) => Billing::Maybe,
             _ => Billing::No,
         };
-        let verdict = if status.is_success() { Verdict::deliver() } else { Verdict::refuse() };
-        verdict.retry_if(self.class.repeats_after(status)).billed(billing)
+        let ruling = if status.is_success() { Ruling::deliver() } else { Ruling::refuse() };
+        ruling.retry_if(self.class.repeats_after(status)).billed(billing)
     }
 
     fn retries(&self, _: &Method, fault: FaultKind) -> bool {

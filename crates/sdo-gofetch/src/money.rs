@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use sdo_proto::service::{Lenient, is_digits};
+use sdo_proto::internal::is_digits;
+use sdo_proto::service::Lenient;
 use serde::Serialize;
 
 /// An amount, kept as the decimal text that it came as, such as `15.0000`. It is never a float.

@@ -1,10 +1,10 @@
-//! Where each of the API's lists begins and ends. The core's `Pages` does the rest.
+//! Where each of the API's lists begins and ends. The core's `Pager` does the rest.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sdo_proto::http::Method;
-use sdo_proto::machine::{Call, Pages};
+use sdo_proto::machine::{Call, Pager};
 use sdo_proto::service::read_json;
 use sdo_proto::{Result, setters};
 use serde::Serialize;
@@ -128,10 +128,10 @@ impl<T: Send + 'static> Listed<T> {
     }
 
     /// Every page, when it is needed. An item that cannot be read is an error, and the list goes on.
-    pub(crate) fn all(self, paging: Paging) -> Pages<T> {
+    pub(crate) fn all(self, paging: Paging) -> Pager<T> {
         match paging.limit {
-            Some(0) => Pages::of([]),
-            _ => Pages::from_call(self.pages_from(Cursor::new(paging))),
+            Some(0) => Pager::of([]),
+            _ => Pager::from_call(self.pages_from(Cursor::new(paging))),
         }
     }
 
@@ -141,9 +141,9 @@ impl<T: Send + 'static> Listed<T> {
         self.gather(Cursor::new(paging), list)
     }
 
-    fn pages_from(self, cursor: Cursor) -> Call<Pages<T>> {
+    fn pages_from(self, cursor: Cursor) -> Call<Pager<T>> {
         self.advance(cursor).map(move |(sheet, next)| {
-            let pages = Pages::of_results(self.read(&sheet, cursor.offset));
+            let pages = Pager::of_results(self.read(&sheet, cursor.offset));
             pages.followed_by(match next.is_over {
                 true => self.api.session.call(|| self.check_end(next).map(|()| end())),
                 false => self.pages_from(next),
@@ -226,8 +226,8 @@ impl Cursor {
     }
 }
 
-fn end<T: Send + 'static>() -> Call<Pages<T>> {
-    Call::done(Ok(Pages::of([])))
+fn end<T: Send + 'static>() -> Call<Pager<T>> {
+    Call::done(Ok(Pager::of([])))
 }
 
 /// A row as the user's own type.

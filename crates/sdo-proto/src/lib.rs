@@ -53,7 +53,7 @@ pub use crate::client::error::{ApiKind, ConfigKind, Error, ErrorKind, Result};
 pub use crate::client::redact::{Secret, redact};
 pub use crate::client::settings::Settings;
 pub use crate::direct::{Direct, Fetch};
-pub use crate::limit::Limiter;
+pub use crate::limit::queue::Limiter;
 pub use crate::machine::driver::{Driver, SansIo};
 pub use crate::machine::wait::Wait;
 pub use crate::page::Page;
@@ -76,19 +76,25 @@ pub mod service {
     pub use crate::client::billing::Price;
     pub use crate::client::error::Refusal;
     pub use crate::client::redact::redact_url;
-    pub use crate::client::rules::{Set, at_most_one, in_range, method_among, need};
     pub use crate::client::session::{
         Defaults, ExchangeBuilder, SANDBOX_TOKEN, Session, credential,
     };
-    pub use crate::client::settings::given;
-    pub use crate::machine::classifier::{Classifier, Retry, Verdict};
+    pub use crate::machine::classifier::{Classifier, Retry, Ruling};
     pub use crate::machine::poll::Schedule;
     pub use crate::page::Dialect;
     pub use crate::page::json::{Lenient, read as read_json, read_object as read_json_object};
     pub use crate::route::provider::Order;
     pub use crate::wire::fields::{body as body_field, millis as millis_field, word as word_field};
     pub use crate::wire::{
-        Query, base_url, basic_authentication, encode, header_text, header_value, is_digits,
-        media_type, parse_target, request, retry_after_seconds,
+        Query, base_url, basic_authentication, encode, header_text, header_value, media_type,
+        parse_target, request, retry_after_seconds,
     };
+}
+
+/// Helpers that this workspace's crates share. They are no part of the API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::client::rules::{Set, at_most_one, in_range, method_among, need};
+    pub use crate::client::settings::given;
+    pub use crate::wire::is_digits;
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sdo_host::{Host, Stop, Stops};
 use sdo_proto::Driver;
-use sdo_proto::machine::{Batch, Call, Clock, Pages};
+use sdo_proto::machine::{Batch, Call, Clock, Pager};
 
 use crate::{Download, Items, Reply, Results, Transport, transport};
 
@@ -91,7 +91,7 @@ impl Driver for Async {
         Reply::new(self.clone(), call)
     }
 
-    fn items<T: Send + 'static>(&self, pages: Pages<T>) -> Items<T> {
+    fn items<T: Send + 'static>(&self, pages: Pager<T>) -> Items<T> {
         Items::new(self.clone(), pages)
     }
 

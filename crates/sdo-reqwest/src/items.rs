@@ -5,7 +5,7 @@ use std::task::{Context, Poll, ready};
 use std::{fmt, mem};
 
 use futures_util::{Stream, StreamExt};
-use sdo_proto::machine::Pages;
+use sdo_proto::machine::Pager;
 use sdo_proto::{Driver, Result};
 
 use crate::{Async, Reply};
@@ -17,16 +17,16 @@ pub struct Items<T> {
     state: State<T>,
 }
 
-type Next<T> = Option<(Result<T>, Pages<T>)>;
+type Next<T> = Option<(Result<T>, Pager<T>)>;
 
 enum State<T> {
-    InHand(Pages<T>),
+    InHand(Pager<T>),
     Fetching(Box<Reply<Next<T>>>),
     Over,
 }
 
 impl<T: Send + 'static> Items<T> {
-    pub(crate) fn new(driver: Async, pages: Pages<T>) -> Self {
+    pub(crate) fn new(driver: Async, pages: Pager<T>) -> Self {
         Items { driver, state: State::InHand(pages) }
     }
 
@@ -49,7 +49,7 @@ impl<T: Send + 'static> Stream for Items<T> {
                     if let Some(item) = pages.pop() {
                         return Poll::Ready(Some(item));
                     }
-                    let more = mem::replace(pages, Pages::of([])).next();
+                    let more = mem::replace(pages, Pager::of([])).next();
                     self.state = State::Fetching(Box::new(self.driver.run(more)));
                 }
                 State::Fetching(reply) => {

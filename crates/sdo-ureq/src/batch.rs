@@ -24,17 +24,17 @@ pub struct Results<I, T> {
     dropped: Stop,
     workers: usize,
     work: Sender<(usize, Call<T>)>,
-    crew: Arc<Crew<T>>,
-    news: Receiver<News<T>>,
+    pool: Arc<Pool<T>>,
+    events: Receiver<Event<T>>,
 }
 
 /// What the workers share.
-struct Crew<T> {
+struct Pool<T> {
     work: Mutex<Receiver<(usize, Call<T>)>>,
-    news: Sender<News<T>>,
+    events: Sender<Event<T>>,
 }
 
-enum News<T> {
+enum Event<T> {
     Finished(usize, thread::Result<Result<T>>),
     /// A call is pausing, so another may start.
     Room,
@@ -43,16 +43,16 @@ enum News<T> {
 impl<I: Iterator<Item = Call<T>>, T: Send + 'static> Results<I, T> {
     pub(crate) fn new(driver: Blocking, batch: Batch<I>) -> Self {
         let dropped = Stop::new();
-        let ((work, queue), (reporter, news)) = (mpsc::channel(), mpsc::channel());
-        let crew = Arc::new(Crew { work: Mutex::new(queue), news: reporter });
+        let ((work, queue), (sender, events)) = (mpsc::channel(), mpsc::channel());
+        let pool = Arc::new(Pool { work: Mutex::new(queue), events: sender });
         Results {
             driver: driver.hang_up_on(&dropped),
             batch,
             dropped,
             workers: 0,
             work,
-            crew,
-            news,
+            pool,
+            events,
         }
     }
 
@@ -60,41 +60,41 @@ impl<I: Iterator<Item = Call<T>>, T: Send + 'static> Results<I, T> {
         if self.driver.halts.is_stopped() {
             self.batch.close();
         }
-        let waker = Waker::from(self.crew.clone());
+        let waker = Waker::from(self.pool.clone());
         while let Some(call) = self.batch.admit(&waker) {
             let _ = self.work.send(call);
             if self.workers < self.batch.under_way() {
-                self.hire();
+                self.add_worker();
             }
         }
     }
 
     /// If the system has no thread to spare, the batch goes on with those it has, or with this one.
-    fn hire(&mut self) {
-        let (crew, driver) = (self.crew.clone(), self.driver.clone());
-        let work = move || while crew.run_one(&driver) {};
+    fn add_worker(&mut self) {
+        let (pool, driver) = (self.pool.clone(), self.driver.clone());
+        let work = move || while pool.run_one(&driver) {};
         if thread::Builder::new().name("sdo-batch".into()).spawn(work).is_ok() {
             self.workers += 1;
         } else if self.workers == 0 {
-            self.crew.run_one(&self.driver);
+            self.pool.run_one(&self.driver);
         }
     }
 }
 
-impl<T: Send + 'static> Crew<T> {
+impl<T: Send + 'static> Pool<T> {
     /// False once the batch is gone.
     fn run_one(&self, driver: &Blocking) -> bool {
         let next = self.work.lock().unwrap_or_else(PoisonError::into_inner).recv();
         next.is_ok_and(|(index, call)| {
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| driver.run(call)));
-            self.news.send(News::Finished(index, outcome)).is_ok()
+            self.events.send(Event::Finished(index, outcome)).is_ok()
         })
     }
 }
 
-impl<T: Send + 'static> Wake for Crew<T> {
+impl<T: Send + 'static> Wake for Pool<T> {
     fn wake(self: Arc<Self>) {
-        let _ = self.news.send(News::Room);
+        let _ = self.events.send(Event::Room);
     }
 }
 
@@ -104,9 +104,9 @@ impl<I: Iterator<Item = Call<T>>, T: Send + 'static> Iterator for Results<I, T> 
     fn next(&mut self) -> Option<Self::Item> {
         self.start_calls();
         while self.batch.under_way() > 0 {
-            match self.news.recv().ok()? {
-                News::Room => self.start_calls(),
-                News::Finished(index, outcome) => {
+            match self.events.recv().ok()? {
+                Event::Room => self.start_calls(),
+                Event::Finished(index, outcome) => {
                     self.batch.finished();
                     let result = outcome.unwrap_or_else(|cause| panic::resume_unwind(cause));
                     // Before the caller gets to work, so that the slot does not wait for them.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use sdo_host::{Host, Stop, Stops};
-use sdo_proto::machine::{Batch, Call, Clock, Pages};
+use sdo_proto::machine::{Batch, Call, Clock, Pager};
 use sdo_proto::{Driver, Result};
 
 use crate::{Download, Items, Results, Transport, transport};
@@ -98,7 +98,7 @@ impl Driver for Blocking {
         self.run_watched(call, |_| Ok(()))
     }
 
-    fn items<T: Send + 'static>(&self, pages: Pages<T>) -> Items<T> {
+    fn items<T: Send + 'static>(&self, pages: Pager<T>) -> Items<T> {
         Items::new(self.clone(), pages)
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use sdo_proto::machine::Pages;
+use sdo_proto::machine::Pager;
 use sdo_proto::{Driver, Result};
 
 use crate::Blocking;
@@ -12,11 +12,11 @@ use crate::Blocking;
 #[must_use = "a list fetches nothing until it is read"]
 pub struct Items<T> {
     driver: Blocking,
-    rest: Option<Pages<T>>,
+    rest: Option<Pager<T>>,
 }
 
 impl<T> Items<T> {
-    pub(crate) fn new(driver: Blocking, pages: Pages<T>) -> Self {
+    pub(crate) fn new(driver: Blocking, pages: Pager<T>) -> Self {
         Items { driver, rest: Some(pages) }
     }
 }

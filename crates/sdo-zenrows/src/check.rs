@@ -1,6 +1,6 @@
 //! The rules between the options.
 
-use sdo_proto::service::{at_most_one, in_range, need};
+use sdo_proto::internal::{at_most_one, in_range, need};
 use sdo_proto::{Error, Result};
 
 use crate::{Scrape, ScreenshotFormat};

@@ -3,7 +3,7 @@
 use sdo_proto::http::Method;
 use sdo_proto::http::response::Parts;
 use sdo_proto::machine::{FaultKind, Time};
-use sdo_proto::service::{Classifier, Verdict};
+use sdo_proto::service::{Classifier, Ruling};
 use sdo_proto::{Billing, Error, Page, Request, Response};
 
 use crate::page::{DIALECT, decimal, is_problem, refusal};
@@ -13,16 +13,16 @@ pub(crate) struct Rules {
 }
 
 impl Classifier for Rules {
-    fn head(&self, request: &Request, head: &Parts) -> Verdict {
+    fn head(&self, request: &Request, head: &Parts) -> Ruling {
         let (status, credits) = (head.status.as_u16(), DIALECT.cost_in(&head.headers).unwrap_or(0));
         let is_billed = matches!(status, 200..=299 | 404 | 410)
             || (self.billed_statuses.contains(&status.into()) && !is_problem(&head.headers))
             || ["x-request-credits", "x-request-cost"].iter().any(|name| states_charge(head, name));
         if is_billed {
-            return Verdict::deliver().billed(Billing::Yes(credits));
+            return Ruling::deliver().billed(Billing::Yes(credits));
         }
         let failed_safely = matches!(status, 422 | 500) && request.method() == Method::GET;
-        Verdict::deliver().retry_if(status == 429 || failed_safely).crowded_if(status == 429)
+        Ruling::deliver().retry_if(status == 429 || failed_safely).crowded_if(status == 429)
     }
 
     fn retries(&self, method: &Method, fault: FaultKind) -> bool {

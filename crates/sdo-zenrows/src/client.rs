@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use sdo_proto::internal::given;
 use sdo_proto::machine::{Batch, Call, Scrapes};
+use sdo_proto::machine::{Charge, site};
 use sdo_proto::service::{
-    Defaults, ExchangeBuilder, Session, base_url, credential, encode, given, request,
+    Defaults, ExchangeBuilder, Session, base_url, credential, encode, request,
 };
 use sdo_proto::{
     Billing, ConfigKind, Driver, Error, ErrorKind, Limiter, Page, PageOptions, Provider, Request,
@@ -115,7 +117,10 @@ impl<D> ZenRows<D> {
         let url = format!("{}/?apikey={}&{}", self.base_url, encode(secret.expose()), order.target);
         let request = request(order.method, url, order.headers, order.body)?;
         let rules = Rules { billed_statuses: scrape.billed_statuses() };
-        Ok(self.session.exchange(request, rules).costs(scrape.price()))
+        Ok(self
+            .session
+            .exchange(request, rules)
+            .costs(Charge::new(&site(&scrape.url), scrape.price())))
     }
 }
 

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sdo_proto::http::Method;
-use sdo_proto::service::{
-    Order, Price, Query, body_field, method_among, millis_field, parse_target, word_field,
-};
+use sdo_proto::internal::method_among;
+use sdo_proto::service::{Order, Price, Query, body_field, millis_field, parse_target, word_field};
 use sdo_proto::{Error, Headers, PageOptions, Result};
 use serde::{Deserialize, Serialize};
 
@@ -178,7 +177,7 @@ impl Scrape {
             (true, true) => DEAREST,
         };
         let may_rise = self.mode.is_some() || self.custom_params.contains_key("mode");
-        Price { list, most: if may_rise { DEAREST } else { list } }
+        Price { list, most: if may_rise { DEAREST } else { list }, on_new_site: DEAREST }
     }
 
     fn query(&self) -> Query {

@@ -1,11 +1,11 @@
 //! The fixed words of the options.
 
-sdo_proto::words! {
+sdo_proto::string_enum! {
     /// Lets the service pick the setup.
     Mode, "mode" { Auto = "auto", }
 }
 
-sdo_proto::words! {
+sdo_proto::string_enum! {
     /// A kind of request that the browser can skip.
     Resource, "block_resources" {
         EventSource = "eventsource",
@@ -23,22 +23,22 @@ sdo_proto::words! {
     }
 }
 
-sdo_proto::words! {
+sdo_proto::string_enum! {
     /// A screenshot's file format.
     ScreenshotFormat, "screenshot_format" { Png = "png", Jpeg = "jpeg", }
 }
 
-sdo_proto::words! {
+sdo_proto::string_enum! {
     /// What the page is converted to.
     ResponseType, "response_type" { Markdown = "markdown", PlainText = "plaintext", Pdf = "pdf", }
 }
 
-sdo_proto::words! {
+sdo_proto::string_enum! {
     /// The kind of structured extraction.
     Extract, "extract" { Auto = "auto", Native = "native", Standard = "standard", }
 }
 
-sdo_proto::words! {
+sdo_proto::string_enum! {
     /// A kind of item that the service can pick out of a page.
     Output, "outputs" {
         Emails = "emails",

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use sdo_proto::http::Response;
-use sdo_proto::machine::{Call, Pages, Step, Tick, Time};
+use sdo_proto::machine::{Call, Pager, Step, Tick, Time};
 use sdo_proto::service::Schedule;
 use sdo_proto::{Direct, SansIo, Settings};
 
@@ -33,10 +33,10 @@ impl Probe {
     }
 
     /// A list with an item on each page, or only on the last.
-    fn pages(self: Arc<Self>, last: usize, sparse: bool) -> Call<Pages<usize>> {
+    fn pages(self: Arc<Self>, last: usize, sparse: bool) -> Call<Pager<usize>> {
         self.round().map(move |number| match number < last {
-            true => Pages::of((!sparse).then_some(number)).followed_by(self.pages(last, sparse)),
-            false => Pages::of([number]),
+            true => Pager::of((!sparse).then_some(number)).followed_by(self.pages(last, sparse)),
+            false => Pager::of([number]),
         })
     }
 }
@@ -55,7 +55,7 @@ fn run<T>(mut call: Call<T>) -> T {
     }
 }
 
-fn last_item(mut pages: Pages<usize>) -> usize {
+fn last_item(mut pages: Pager<usize>) -> usize {
     let mut last = 0;
     while let Some((item, rest)) = run(pages.next()) {
         (last, pages) = (item.unwrap(), rest);
@@ -95,14 +95,14 @@ fn a_poll_stays_flat() {
 #[test]
 fn a_pager_stays_flat_with_full_pages_and_with_empty_ones() {
     for sparse in [false, true] {
-        assert_flat(|probe, rounds| last_item(Pages::from_call(probe.pages(rounds, sparse))));
+        assert_flat(|probe, rounds| last_item(Pager::from_call(probe.pages(rounds, sparse))));
     }
 }
 
 #[test]
 fn a_pager_with_a_call_chained_to_its_end_stays_flat() {
     assert_flat(|probe, rounds| {
-        let end = Call::done(Ok(Pages::of([rounds])));
-        last_item(Pages::from_call(probe.pages(rounds - 1, false)).chain(end))
+        let end = Call::done(Ok(Pager::of([rounds])));
+        last_item(Pager::from_call(probe.pages(rounds - 1, false)).chain(end))
     });
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use sdo_proto::http::response::Parts;
 use sdo_proto::http::{HeaderMap, Method};
 use sdo_proto::machine::{FaultKind, Time};
-use sdo_proto::service::{Classifier, Defaults, ExchangeBuilder, Session, Verdict, request};
+use sdo_proto::service::{Classifier, Defaults, ExchangeBuilder, Ruling, Session, request};
 use sdo_proto::{Error, ErrorKind, Request, Response, Secret, Settings};
 
 use crate::support::{OK, answering, both, listen, read_head};
@@ -17,8 +17,8 @@ const LIMIT: Duration = Duration::from_secs(2);
 struct Anything;
 
 impl Classifier for Anything {
-    fn head(&self, _: &Request, _: &Parts) -> Verdict {
-        Verdict::deliver()
+    fn head(&self, _: &Request, _: &Parts) -> Ruling {
+        Ruling::deliver()
     }
 
     fn retries(&self, _: &Method, _: FaultKind) -> bool {

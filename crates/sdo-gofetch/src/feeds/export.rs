@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use sdo_proto::http::Method;
 use sdo_proto::machine::{Call, Time};
 use sdo_proto::service::{Lenient, Refusal, read_json_object};
-use sdo_proto::{ApiKind, Error, ErrorKind, Result, Secret, Timestamp, Wait, words};
+use sdo_proto::{ApiKind, Error, ErrorKind, Result, Secret, Timestamp, Wait, string_enum};
 use serde::Serialize;
 
 use super::{Constraint, Dataset};
@@ -15,7 +15,7 @@ use crate::api::{schedule, undecodable};
 use crate::reply::{exposed, required, time};
 use crate::words::open_words;
 
-words! {
+string_enum! {
     /// What an export holds inside its gzip.
     Format, "format" {
         /// JSON Lines.

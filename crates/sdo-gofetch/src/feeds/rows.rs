@@ -1,7 +1,7 @@
 //! Pull, read, ack.
 
 use sdo_proto::http::Method;
-use sdo_proto::machine::{Call, Pages};
+use sdo_proto::machine::{Call, Pager};
 use sdo_proto::{ErrorKind, setters};
 use serde::de::DeserializeOwned;
 
@@ -80,13 +80,13 @@ impl Dataset {
             .kind(Kind::Rows { promised })
     }
 
-    pub(super) fn events<T>(&self, options: RowOptions) -> Pages<FeedEvent<T>>
+    pub(super) fn events<T>(&self, options: RowOptions) -> Pager<FeedEvent<T>>
     where
         T: DeserializeOwned + Send + 'static,
     {
         let dataset = self.clone();
-        Pages::from_call(self.pull().map(move |pulled| {
-            let first = Pages::of([FeedEvent::Pulled(Box::new(pulled.clone()))]);
+        Pager::from_call(self.pull().map(move |pulled| {
+            let first = Pager::of([FeedEvent::Pulled(Box::new(pulled.clone()))]);
             let Some(batch) = pulled.offered() else { return first };
             let rows = dataset.rows(&batch.id, batch.row_count);
             let rows = rows.all(Paging::new().page_size(options.page_size)).until_error();
@@ -95,7 +95,7 @@ impl Dataset {
             if options.manual_ack {
                 return read;
             }
-            read.chain(dataset.ack(&batch.id).map(|ack| Pages::of([FeedEvent::Acked(ack.into())])))
+            read.chain(dataset.ack(&batch.id).map(|ack| Pager::of([FeedEvent::Acked(ack.into())])))
         }))
     }
 }

@@ -32,11 +32,13 @@ pub struct Price {
     pub list: u64,
     /// If the service turns on its dearest options by itself.
     pub most: u64,
+    /// The most that the service charges for any site, reserved until the site's price is known.
+    pub on_new_site: u64,
 }
 
 impl Price {
     /// A price that the service does not raise.
     pub fn fixed(credits: u64) -> Self {
-        Price { list: credits, most: credits }
+        Price { list: credits, most: credits, on_new_site: credits }
     }
 }

@@ -35,7 +35,7 @@ macro_rules! setters {
 /// An enum of fixed words, which parses in any ASCII case. `$option` names it in errors.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! words {
+macro_rules! string_enum {
     ($(#[$meta:meta])* $name:ident, $option:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

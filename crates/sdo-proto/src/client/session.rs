@@ -7,10 +7,10 @@ use std::time::Duration;
 use http::HeaderValue;
 use http::header::{ACCEPT_ENCODING, USER_AGENT};
 
-use crate::client::billing::Price;
 use crate::client::redact::Secret;
 use crate::client::settings::given;
-use crate::limit::{Demand, Limiter};
+use crate::limit::prices::Charge;
+use crate::limit::queue::{Demand, Limiter};
 use crate::machine::call::Call;
 use crate::machine::classifier::Classifier;
 use crate::machine::exchange::{Exchange, Plan};
@@ -152,7 +152,7 @@ impl Session {
             request,
             classifier: Box::new(classifier),
             timeout: self.0.timeout,
-            demand: Demand { slot: true, price: None },
+            demand: Demand { slot: true, charge: None },
             streamed: false,
         })
     }
@@ -190,8 +190,8 @@ pub struct ExchangeBuilder(Plan);
 impl ExchangeBuilder {
     /// Marks the request as paid: the budget reserves its price, and a fault after it was sent
     /// is [`Billing::Maybe`](crate::Billing::Maybe).
-    pub fn costs(mut self, price: Price) -> Self {
-        self.0.demand.price = Some(price);
+    pub fn costs(mut self, charge: Charge) -> Self {
+        self.0.demand.charge = Some(charge);
         self
     }
 

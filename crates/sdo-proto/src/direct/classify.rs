@@ -9,7 +9,7 @@ use percent_encoding::{CONTROLS, percent_encode};
 use url::Url;
 
 use crate::client::error::Refusal;
-use crate::machine::classifier::{Classifier, Retry, Verdict};
+use crate::machine::classifier::{Classifier, Retry, Ruling};
 use crate::machine::fault::FaultKind;
 use crate::machine::time::Time;
 use crate::wire::{header_text, retry_after_seconds};
@@ -21,13 +21,13 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 pub(super) struct Rules;
 
 impl Classifier for Rules {
-    fn head(&self, request: &Request, head: &Parts) -> Verdict {
+    fn head(&self, request: &Request, head: &Parts) -> Ruling {
         if head.status.is_success() {
-            return Verdict::deliver();
+            return Ruling::deliver();
         }
         match location(head.status, &head.headers).and_then(|location| hop(request, &location)) {
-            Some(hop) => Verdict::follow(hop),
-            None => Verdict::refuse().retry_if(is_passing(head.status)),
+            Some(hop) => Ruling::follow(hop),
+            None => Ruling::refuse().retry_if(is_passing(head.status)),
         }
     }
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use self::classify::{Rules, sendable};
 use crate::client::redact::Secret;
 use crate::client::session::{Defaults, Session};
-use crate::limit::Limiter;
+use crate::limit::queue::Limiter;
 use crate::machine::batch::Batch;
 use crate::machine::call::Call;
 use crate::machine::exchange::Delivery;

@@ -1,13 +1,14 @@
 //! How many requests run at once, when others may be using the same plan.
 //!
-//! A refusal for want of a slot gives up just that one slot. Halving, as TCP does, would leave a
-//! quarter of the paid slots idle. After a calm spell one more slot is tried; the step doubles
-//! while that works, and the spell doubles while it does not.
+//! When the service refuses a request because the plan is full, the limit drops by one. Halving
+//! it, as TCP does, would leave a quarter of the paid slots idle. After a run of answers with no
+//! such refusal, the limit is raised by one as a probe. Each probe that succeeds doubles the size
+//! of the next, and each that is refused doubles the number of answers before the next.
 
-/// Answers to wait for before trying for one more slot, before scaling. The longest keeps
+/// The bounds on the number of answers between two probes, before scaling. The upper one keeps
 /// refusals near one in a hundred requests while a third of the plan is in use elsewhere.
-const SHORTEST_CALM: usize = 40;
-const LONGEST_CALM: usize = 160;
+const SHORTEST_PROBE_INTERVAL: usize = 40;
+const LONGEST_PROBE_INTERVAL: usize = 160;
 const LEAST_SCALE: f64 = 0.05;
 
 #[derive(Debug)]
@@ -16,18 +17,19 @@ pub(super) struct Slots {
     limit: usize,
     running: usize,
     /// Answers since the limit last changed.
-    calm: usize,
-    calm_needed: usize,
-    /// Counts raises of the limit.
+    answers: usize,
+    /// Answers to wait for before the next probe.
+    probe_interval: usize,
+    /// How often the limit has been raised.
     raises: u64,
-    /// The size of the last raise, while it has not been refused.
-    trial: Option<usize>,
+    /// The size of the last raise, until a request is refused.
+    probe: Option<usize>,
 }
 
 #[derive(Debug)]
 pub(super) struct Slot {
     /// How many ran, this one included, when it started.
-    company: usize,
+    running_at_start: usize,
     raises: u64,
 }
 
@@ -38,10 +40,10 @@ impl Slots {
             most,
             limit: most,
             running: 0,
-            calm: 0,
-            calm_needed: SHORTEST_CALM,
+            answers: 0,
+            probe_interval: SHORTEST_PROBE_INTERVAL,
             raises: 0,
-            trial: None,
+            probe: None,
         }
     }
 
@@ -67,14 +69,14 @@ impl Slots {
 
     pub(super) fn take(&mut self) -> Slot {
         self.running += 1;
-        Slot { company: self.running, raises: self.raises }
+        Slot { running_at_start: self.running, raises: self.raises }
     }
 
     pub(super) fn release(&mut self, slot: Slot, crowded: bool, waiting: usize) {
         if crowded {
-            self.shrink(slot.company.max(self.running));
+            self.shrink(slot.running_at_start.max(self.running));
         } else {
-            self.calm += 1;
+            self.answers += 1;
             self.grow(slot, self.most.min(self.running + waiting));
         }
         self.running -= 1;
@@ -82,9 +84,9 @@ impl Slots {
 
     fn shrink(&mut self, too_many: usize) {
         self.limit = (self.limit.min(too_many) - 1).max(1);
-        self.calm = 0;
-        if self.trial.take().is_some() {
-            self.calm_needed = (self.calm_needed * 2).min(LONGEST_CALM);
+        self.answers = 0;
+        if self.probe.take().is_some() {
+            self.probe_interval = (self.probe_interval * 2).min(LONGEST_PROBE_INTERVAL);
         }
     }
 
@@ -92,26 +94,27 @@ impl Slots {
         if wanted <= self.limit {
             return;
         }
-        let step = match self.trial {
-            // Only a request that started under the raised limit proves it.
+        let step = match self.probe {
+            // Only an answer to a request that started after the raise shows that it worked.
             Some(step) if answered.raises == self.raises => {
-                self.calm_needed = SHORTEST_CALM;
+                self.probe_interval = SHORTEST_PROBE_INTERVAL;
                 step * 2
             }
-            None if self.is_time_to_try(wanted) => 1,
+            None if self.is_time_to_probe(wanted) => 1,
             _ => return,
         };
         let step = step.min(wanted - self.limit);
-        (self.limit, self.trial) = (self.limit + step, Some(step));
-        (self.raises, self.calm) = (self.raises + 1, 0);
+        (self.limit, self.probe) = (self.limit + step, Some(step));
+        (self.raises, self.answers) = (self.raises + 1, 0);
     }
 
-    /// Answers come in proportion to the share of the wanted slots that is held, so scaling by it
-    /// once gives a fixed time. Under two thirds it is scaled again: when another process ends,
-    /// most of the plan stands idle until the next try.
-    fn is_time_to_try(&self, wanted: usize) -> bool {
+    /// A client that holds half of the slots that it wants gets its answers half as fast, so the
+    /// interval is scaled by that share to keep the time between probes the same. Below two thirds
+    /// it is shortened further, because when another process ends, most of the plan would stand
+    /// idle until the next probe.
+    fn is_time_to_probe(&self, wanted: usize) -> bool {
         let share = self.limit as f64 / wanted as f64;
         let scale = (share * (share * 1.5).min(1.0)).max(LEAST_SCALE);
-        self.calm as f64 >= self.calm_needed as f64 * scale
+        self.answers as f64 >= self.probe_interval as f64 * scale
     }
 }

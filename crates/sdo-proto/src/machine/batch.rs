@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 use std::time::Duration;
 
-use crate::limit::{Demand, Limiter, Ticket};
+use crate::limit::queue::{Demand, Limiter, Ticket};
 use crate::machine::call::Call;
 
 /// However many calls are pausing, at most this many times the concurrency are under way, so
@@ -99,7 +99,7 @@ struct Rests {
 
 impl Gate {
     pub(crate) fn ticket(&self) -> Ticket {
-        self.seats.ticket(Demand { slot: true, price: None })
+        self.seats.ticket(Demand { slot: true, charge: None })
     }
 
     pub(crate) fn rest(&self) -> Resting {

@@ -9,7 +9,7 @@ use crate::client::redact::Secret;
 use crate::machine::batch::Gate;
 use crate::machine::exchange::{Advance, Exchange};
 use crate::machine::fault::Fault;
-use crate::machine::receive::{Flow, Inbox};
+use crate::machine::receive::{Flow, Incoming};
 use crate::machine::time::{Tick, Time, Timeout};
 use crate::{Billing, Error, ErrorKind, Request, Response, Result};
 
@@ -243,7 +243,7 @@ pub struct Attempt<T> {
 impl<T> Attempt<T> {
     /// The status and headers have arrived.
     pub fn head(mut self, head: Parts) -> Receiving<T> {
-        Receiving { inbox: self.exchange.open(head), attempt: self }
+        Receiving { incoming: self.exchange.open(head), attempt: self }
     }
 
     /// No head came.
@@ -269,25 +269,25 @@ impl<T> Attempt<T> {
 #[must_use]
 pub struct Receiving<T> {
     attempt: Attempt<T>,
-    inbox: Inbox,
+    incoming: Incoming,
 }
 
 impl<T> Receiving<T> {
     /// Takes the next bytes of the body, as they came off the wire.
     pub fn push(&mut self, bytes: &[u8]) -> Flow {
-        self.inbox.push(bytes)
+        self.incoming.push(bytes)
     }
 
     /// With the whole body pushed: decompresses it now if that yields at most `limit` bytes.
     /// False means that [`finish`](Receiving::finish) has more to do, which an async driver
     /// moves off its runtime's threads.
     pub fn decode_within(&mut self, limit: usize) -> bool {
-        self.inbox.decode_within(limit)
+        self.incoming.decode_within(limit)
     }
 
     /// The body has ended, broken off, or was stopped by [`Flow::Stop`].
     pub fn finish(mut self, end: Result<(), Fault>) -> Call<T> {
-        self.attempt.exchange.close(self.inbox, end);
+        self.attempt.exchange.close(self.incoming, end);
         self.attempt.resume()
     }
 }

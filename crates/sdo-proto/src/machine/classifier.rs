@@ -14,7 +14,7 @@ use crate::{Billing, Error, Request, Response};
 /// Whatever a classifier says, the machine never repeats an attempt judged [`Billing::Yes`].
 pub trait Classifier: Send + 'static {
     /// Judges a reply from its head, before any of the body is read.
-    fn head(&self, request: &Request, head: &Parts) -> Verdict;
+    fn head(&self, request: &Request, head: &Parts) -> Ruling;
 
     /// Whether to try again after a network fault, before the head or in a delivered body.
     fn retries(&self, method: &Method, fault: FaultKind) -> bool;
@@ -36,7 +36,7 @@ pub trait Classifier: Send + 'static {
 /// What to do with a reply.
 #[derive(Debug)]
 #[must_use]
-pub struct Verdict {
+pub struct Ruling {
     pub(crate) action: Action,
     pub(crate) retry: bool,
     pub(crate) crowded: bool,
@@ -50,23 +50,23 @@ pub(crate) enum Action {
     Follow(Box<Request>),
 }
 
-impl Verdict {
+impl Ruling {
     /// The reply is the call's value.
     pub fn deliver() -> Self {
-        Verdict::of(Action::Deliver)
+        Ruling::of(Action::Deliver)
     }
 
     /// The reply is an error, which [`Classifier::error`] words.
     pub fn refuse() -> Self {
-        Verdict::of(Action::Refuse)
+        Ruling::of(Action::Refuse)
     }
 
     /// The reply is a redirect, and this request is the next hop.
     pub fn follow(hop: Request) -> Self {
-        Verdict::of(Action::Follow(Box::new(hop)))
+        Ruling::of(Action::Follow(Box::new(hop)))
     }
 
-    /// Asks for another attempt. The verdict stands if none is left.
+    /// Asks for another attempt. The ruling stands if none is left.
     pub fn retry_if(mut self, retry: bool) -> Self {
         self.retry = retry;
         self
@@ -85,7 +85,7 @@ impl Verdict {
     }
 
     fn of(action: Action) -> Self {
-        Verdict { action, retry: false, crowded: false, billing: Billing::No }
+        Ruling { action, retry: false, crowded: false, billing: Billing::No }
     }
 }
 

@@ -2,14 +2,14 @@
 
 use crate::machine::batch::Batch;
 use crate::machine::call::Call;
-use crate::machine::pager::Pages;
+use crate::machine::pager::Pager;
 
 /// Decides what a client's methods return. A driver moves bytes and time, and knows no service.
 ///
 /// | | `sdo_ureq::Blocking` | `sdo_reqwest::Async` | [`SansIo`] |
 /// | --- | --- | --- | --- |
 /// | `Reply<T>` | `Result<T>` | a future | [`Call<T>`] |
-/// | `Items<T>` | an iterator | a stream | [`Pages<T>`] |
+/// | `Items<T>` | an iterator | a stream | [`Pager<T>`] |
 /// | `Batch<I, T>` | an iterator | a stream | an iterator of calls |
 /// | `Download` | into a file or `Write` | into a file or `AsyncWrite` | [`Call<u64>`] |
 #[diagnostic::on_unimplemented(
@@ -29,7 +29,7 @@ pub trait Driver: Clone {
     fn run<T: Send + 'static>(&self, call: Call<T>) -> Self::Reply<T>;
 
     /// Reads a lazy list.
-    fn items<T: Send + 'static>(&self, pages: Pages<T>) -> Self::Items<T>;
+    fn items<T: Send + 'static>(&self, pages: Pager<T>) -> Self::Items<T>;
 
     /// Runs many calls, a few at a time.
     fn batch<I: Iterator<Item = Call<T>>, T: Send + 'static>(
@@ -50,7 +50,7 @@ pub struct SansIo;
 
 impl Driver for SansIo {
     type Reply<T: Send + 'static> = Call<T>;
-    type Items<T: Send + 'static> = Pages<T>;
+    type Items<T: Send + 'static> = Pager<T>;
     type Batch<I: Iterator<Item = Call<T>>, T: Send + 'static> = Batch<I>;
     type Download = Call<u64>;
 
@@ -58,7 +58,7 @@ impl Driver for SansIo {
         call
     }
 
-    fn items<T: Send + 'static>(&self, pages: Pages<T>) -> Pages<T> {
+    fn items<T: Send + 'static>(&self, pages: Pager<T>) -> Pager<T> {
         pages
     }
 

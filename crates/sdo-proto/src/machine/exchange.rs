@@ -19,12 +19,12 @@ use http::{StatusCode, Uri};
 use crate::client::error::Refusal;
 use crate::client::redact::Secret;
 use crate::client::session::Session;
-use crate::limit::{Admission, Demand, Permit, Settlement, Ticket};
+use crate::limit::queue::{Demand, Permit, Settlement, Ticket, Turn};
 use crate::machine::batch::{Gate, Resting};
 use crate::machine::classifier::{Action, Classifier, Retry};
 use crate::machine::events;
 use crate::machine::fault::Fault;
-use crate::machine::receive::Inbox;
+use crate::machine::receive::Incoming;
 use crate::machine::time::{Tick, Time, Timeout};
 use crate::{ApiKind, Billing, Error, Request, Response, Result};
 
@@ -155,46 +155,45 @@ impl Exchange {
 
     /// Judges one reply with no limiter and no retry.
     pub(crate) fn read(mut self, head: Parts, body: &[u8], now: Time) -> Result<Response> {
-        let mut inbox = self.open(head);
-        let _ = inbox.push(body);
-        let (ending, _) = self.judge(inbox, Ok(()));
+        let mut incoming = self.open(head);
+        let _ = incoming.push(body);
+        let (ending, _) = self.judge(incoming, Ok(()));
         self.conclude(ending, now).map_err(|error| error.redacted(self.secret()))
     }
 
-    pub(crate) fn open(&mut self, head: Parts) -> Inbox {
-        let verdict = self.plan.classifier.head(self.current(), &head);
-        let delivered = matches!(verdict.action, Action::Deliver) && !verdict.retry;
-        self.note(Settlement { billing: verdict.billing, delivered, crowded: verdict.crowded });
-        Inbox::new(
+    pub(crate) fn open(&mut self, head: Parts) -> Incoming {
+        let ruling = self.plan.classifier.head(self.current(), &head);
+        self.note(Settlement { billing: ruling.billing, crowded: ruling.crowded });
+        Incoming::new(
             self.current().method(),
             head,
-            verdict,
+            ruling,
             self.plan.session.max_response_bytes(),
             self.plan.streamed,
         )
     }
 
     pub(crate) fn fail(&mut self, fault: Fault) {
-        let maybe_paid = fault.kind().may_have_sent() && self.plan.demand.price.is_some();
+        let maybe_paid = fault.kind().may_have_sent() && self.plan.demand.charge.is_some();
         let billing = if maybe_paid { Billing::Maybe } else { Billing::No };
         events::fault(self.current(), self.retries, &fault, self.secret());
-        self.note(Settlement { billing, delivered: false, crowded: false });
+        self.note(Settlement { billing, crowded: false });
         self.billing = self.billing + billing;
         let retry = self.may_retry(&fault);
         let error = fault.into_error(self.current().uri(), self.plan.timeout).with_retryable(retry);
         self.state = State::Ended { ending: Ending::Settled(Err(error)), retry };
     }
 
-    pub(crate) fn close(&mut self, inbox: Inbox, end: Result<(), Fault>) {
-        let billing = inbox.verdict.billing;
-        events::reply(self.current(), self.retries, inbox.head.status, billing);
+    pub(crate) fn close(&mut self, incoming: Incoming, end: Result<(), Fault>) {
+        let billing = incoming.ruling.billing;
+        events::reply(self.current(), self.retries, incoming.head.status, billing);
         // The permit goes back before decompressing, which needs no slot.
         drop(self.take_state());
-        if let Action::Follow(hop) = inbox.verdict.action {
+        if let Action::Follow(hop) = incoming.ruling.action {
             self.billing = self.billing + billing;
-            return self.follow(hop, inbox.head.status);
+            return self.follow(hop, incoming.head.status);
         }
-        let (ending, retry) = self.judge(inbox, end);
+        let (ending, retry) = self.judge(incoming, end);
         self.state = State::Ended { ending, retry };
     }
 
@@ -203,20 +202,20 @@ impl Exchange {
             let unseated = gate.filter(|_| queued.seat.is_none());
             let mut ticket = queued.ticket.take().unwrap_or_else(|| match unseated {
                 Some(gate) => gate.ticket(),
-                None => self.plan.session.limiter().ticket(self.plan.demand),
+                None => self.plan.session.limiter().ticket(self.plan.demand.clone()),
             });
             match ticket.poll(tick) {
-                Admission::Granted(seat) if unseated.is_some() => queued.seat = Some(seat),
-                Admission::Granted(permit) => {
+                Turn::Granted(seat) if unseated.is_some() => queued.seat = Some(seat),
+                Turn::Granted(permit) => {
                     let (permit, _seat) = (Some(permit), queued.seat);
                     self.state = State::Sending(Sending { permit, settlement: None, _seat });
                     return Advance::Send(self.current().clone(), self.plan.timeout);
                 }
-                Admission::Wait(until) => {
+                Turn::Wait(until) => {
                     self.state = State::Queued(Queued { ticket: Some(ticket), ..queued });
                     return Advance::Wait(until);
                 }
-                Admission::Refused(error) => return Advance::Done(Err(error)),
+                Turn::Refused(error) => return Advance::Done(Err(error)),
             }
         }
     }
@@ -238,15 +237,15 @@ impl Exchange {
     }
 
     /// How an attempt that got a head ends, and whether another may follow.
-    fn judge(&mut self, mut inbox: Inbox, end: Result<(), Fault>) -> (Ending, bool) {
-        let (billing, asked_retry) = (inbox.verdict.billing, inbox.verdict.retry);
+    fn judge(&mut self, mut incoming: Incoming, end: Result<(), Fault>) -> (Ending, bool) {
+        let (billing, asked_retry) = (incoming.ruling.billing, incoming.ruling.retry);
         self.billing = self.billing + billing;
         let unpaid = !matches!(billing, Billing::Yes(_));
-        match (&inbox.verdict.action, end) {
+        match (&incoming.ruling.action, end) {
             (Action::Deliver, Ok(())) => {
                 let last_hop = self.hop.as_ref().map(|(hop, _)| hop.uri().clone());
-                inbox.head.extensions.insert(Delivery { billing, last_hop });
-                let response = inbox.into_delivered();
+                incoming.head.extensions.insert(Delivery { billing, last_hop });
+                let response = incoming.into_delivered();
                 let retry = asked_retry && unpaid && response.is_ok();
                 (Ending::Settled(response), retry)
             }
@@ -255,10 +254,12 @@ impl Exchange {
                 let retry = unpaid && !self.plan.streamed && self.may_retry(&fault);
                 let error = fault
                     .into_error(self.current().uri(), self.plan.timeout)
-                    .with_status(inbox.head.status);
+                    .with_status(incoming.head.status);
                 (Ending::Settled(Err(error.with_retryable(retry))), retry)
             }
-            (_, end) => (Ending::Refused(inbox.into_refused(end.is_err())), asked_retry && unpaid),
+            (_, end) => {
+                (Ending::Refused(incoming.into_refused(end.is_err())), asked_retry && unpaid)
+            }
         }
     }
 

@@ -10,38 +10,38 @@ use crate::machine::call::Call;
 ///
 /// The call for more runs only when the consumer asks past the last item in hand.
 #[must_use = "a list fetches nothing until it is read"]
-pub struct Pages<T> {
+pub struct Pager<T> {
     items: VecDeque<Result<T>>,
-    more: Option<Box<Call<Pages<T>>>>,
+    more: Option<Box<Call<Pager<T>>>>,
 }
 
-impl<T: Send + 'static> Pages<T> {
+impl<T: Send + 'static> Pager<T> {
     /// These items and no more.
     pub fn of(items: impl IntoIterator<Item = T>) -> Self {
-        Pages::of_results(items.into_iter().map(Ok))
+        Pager::of_results(items.into_iter().map(Ok))
     }
 
     /// These items, of which some may have failed without ending the list.
     /// The errors are handed on as they are, so redact them first.
     pub fn of_results(items: impl IntoIterator<Item = Result<T>>) -> Self {
-        Pages { items: items.into_iter().collect(), more: None }
+        Pager { items: items.into_iter().collect(), more: None }
     }
 
     /// The list that `first` brings.
-    pub fn from_call(first: Call<Pages<T>>) -> Self {
-        Pages::of([]).followed_by(first)
+    pub fn from_call(first: Call<Pager<T>>) -> Self {
+        Pager::of([]).followed_by(first)
     }
 
     /// After the items in hand, goes on with the list that `more` brings, in place of whatever
     /// would have followed.
-    pub fn followed_by(mut self, more: Call<Pages<T>>) -> Self {
+    pub fn followed_by(mut self, more: Call<Pager<T>>) -> Self {
         self.more = Some(Box::new(more));
         self
     }
 
     /// After the whole of this list, goes on with the one that `rest` brings. It does not run if
     /// the list ends in an error, or if the consumer stops at the last item.
-    pub fn chain(mut self, rest: Call<Pages<T>>) -> Self {
+    pub fn chain(mut self, rest: Call<Pager<T>>) -> Self {
         let more = match self.more.take() {
             Some(more) => more.map(|pages| pages.chain(rest)),
             None => rest,
@@ -50,21 +50,21 @@ impl<T: Send + 'static> Pages<T> {
     }
 
     /// The same list, in which an item that is an error ends it, so that nothing
-    /// [`chain`](Pages::chain)ed to it runs.
+    /// [`chain`](Pager::chain)ed to it runs.
     pub fn until_error(mut self) -> Self {
         let first = self.items.iter().position(Result::is_err);
         let more = match first.and_then(|at| self.items.split_off(at).pop_front()) {
             Some(Err(error)) => Some(Call::done(Err(error))),
-            _ => self.more.map(|more| more.map(Pages::until_error)),
+            _ => self.more.map(|more| more.map(Pager::until_error)),
         };
-        Pages { items: self.items, more: more.map(Box::new) }
+        Pager { items: self.items, more: more.map(Box::new) }
     }
 
     /// Changes each item, or leaves it out. Errors stay.
-    pub fn filter_map<U: Send + 'static>(self, change: fn(T) -> Option<U>) -> Pages<U> {
+    pub fn filter_map<U: Send + 'static>(self, change: fn(T) -> Option<U>) -> Pager<U> {
         let items = self.items.into_iter().filter_map(|item| item.map(change).transpose());
         let more = self.more.map(|more| more.map(move |pages| pages.filter_map(change)));
-        Pages { items: items.collect(), more: more.map(Box::new) }
+        Pager { items: items.collect(), more: more.map(Box::new) }
     }
 
     /// The next item and the rest of the list, or `None` at its end. An item that is an error
@@ -72,8 +72,8 @@ impl<T: Send + 'static> Pages<T> {
     #[allow(clippy::should_implement_trait)]
     pub fn next(mut self) -> Call<Option<(Result<T>, Self)>> {
         match (self.items.pop_front(), self.more.take()) {
-            (Some(item), more) => Call::done(Ok(Some((item, Pages { more, ..self })))),
-            (None, Some(more)) => more.and_then(Pages::next),
+            (Some(item), more) => Call::done(Ok(Some((item, Pager { more, ..self })))),
+            (None, Some(more)) => more.and_then(Pager::next),
             (None, None) => Call::done(Ok(None)),
         }
     }
@@ -84,9 +84,9 @@ impl<T: Send + 'static> Pages<T> {
     }
 }
 
-impl<T> fmt::Debug for Pages<T> {
+impl<T> fmt::Debug for Pager<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pages")
+        f.debug_struct("Pager")
             .field("in_hand", &self.items.len())
             .field("more", &self.more.is_some())
             .finish()

@@ -4,7 +4,7 @@ use http::header::CONTENT_LENGTH;
 use http::response::Parts;
 use http::{Method, StatusCode};
 
-use crate::machine::classifier::{Action, Verdict};
+use crate::machine::classifier::{Action, Ruling};
 use crate::wire::body::{self, Undecodable};
 use crate::wire::integer_header;
 use crate::{Error, ErrorKind, Response, Result};
@@ -31,9 +31,9 @@ pub enum Flow {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Written(pub(crate) u64);
 
-pub(crate) struct Inbox {
+pub(crate) struct Incoming {
     pub(crate) head: Parts,
-    pub(crate) verdict: Verdict,
+    pub(crate) ruling: Ruling,
     bytes: Vec<u8>,
     /// `bytes` is the body itself, with no coding left to undo.
     plain: bool,
@@ -45,17 +45,17 @@ pub(crate) struct Inbox {
     written: Option<u64>,
 }
 
-impl Inbox {
+impl Incoming {
     pub(crate) fn new(
         method: &Method,
         head: Parts,
-        verdict: Verdict,
+        ruling: Ruling,
         cap: usize,
         streamed: bool,
     ) -> Self {
         let bodiless = method == Method::HEAD
             || matches!(head.status, StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED);
-        let delivered = matches!(verdict.action, Action::Deliver);
+        let delivered = matches!(ruling.action, Action::Deliver);
         let plain = bodiless || !body::is_encoded(&head.headers);
         let room = match (delivered, plain) {
             (true, _) => cap,
@@ -64,9 +64,9 @@ impl Inbox {
             (false, false) => cap.min(4 * REFUSAL_BYTES),
         };
         let written = (delivered && streamed).then_some(0);
-        Inbox {
+        Incoming {
             head,
-            verdict,
+            ruling,
             bytes: Vec::new(),
             plain,
             bodiless,
@@ -97,7 +97,7 @@ impl Inbox {
     }
 
     pub(crate) fn decode_within(&mut self, limit: usize) -> bool {
-        if self.plain || self.overflowed || !matches!(self.verdict.action, Action::Deliver) {
+        if self.plain || self.overflowed || !matches!(self.ruling.action, Action::Deliver) {
             return true;
         }
         if limit >= self.cap {

@@ -9,6 +9,7 @@ use super::classify::{DIALECT, Rules};
 use super::scrape::Scrape;
 use crate::client::session::{Defaults, ExchangeBuilder, Session, credential};
 use crate::client::settings::given;
+use crate::limit::prices::{Charge, site};
 use crate::machine::call::Call;
 use crate::route::provider::PageOptions;
 use crate::wire::{self, base_url, encode, is_digits};
@@ -88,7 +89,8 @@ impl Api {
         let exchange = self
             .session
             .exchange(request, Rules::Pages { transparent: scrape.transparent_response });
-        Ok(outlasting(exchange.costs(scrape.price()), scrape.timeout))
+        let charge = Charge::new(&site(&scrape.url), scrape.price());
+        Ok(outlasting(exchange.costs(charge), scrape.timeout))
     }
 
     pub(super) fn gateway_request(

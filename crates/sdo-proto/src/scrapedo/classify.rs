@@ -7,7 +7,7 @@ use http::{HeaderMap, Method, StatusCode};
 use serde_json::Value;
 
 use crate::client::error::Refusal;
-use crate::machine::classifier::{Classifier, Retry, Verdict};
+use crate::machine::classifier::{Classifier, Retry, Ruling};
 use crate::machine::fault::FaultKind;
 use crate::machine::time::Time;
 use crate::page::Dialect;
@@ -41,24 +41,24 @@ pub(super) enum Rules {
 }
 
 impl Classifier for Rules {
-    fn head(&self, request: &Request, head: &Parts) -> Verdict {
+    fn head(&self, request: &Request, head: &Parts) -> Ruling {
         let (status, method) = (head.status.as_u16(), request.method());
         let retry = status == 429 || (is_passing(status) && is_safe(method));
         let refusal =
-            Verdict::refuse().retry_if(retry && *self != Rules::Usage).crowded_if(status == 429);
+            Ruling::refuse().retry_if(retry && *self != Rules::Usage).crowded_if(status == 429);
         if let Rules::Jobs { .. } = self {
             // A job's tasks are charged as they finish, and a server error may hide a new job.
             let creates = method == Method::POST && (head.status.is_success() || status >= 500);
-            let verdict = if head.status.is_success() { Verdict::deliver() } else { refusal };
-            return verdict.billed(if creates { Billing::Maybe } else { Billing::No });
+            let ruling = if head.status.is_success() { Ruling::deliver() } else { refusal };
+            return ruling.billed(if creates { Billing::Maybe } else { Billing::No });
         }
         let is_targets = *self == Rules::Pages { transparent: true }
             && head.headers.contains_key(INITIAL_STATUS);
         match DIALECT.cost_in(&head.headers) {
-            Some(cost @ 1..) => Verdict::deliver().billed(Billing::Yes(cost)),
+            Some(cost @ 1..) => Ruling::deliver().billed(Billing::Yes(cost)),
             _ if !(is_targets || status < 400 || status == 404 || status == 410) => refusal,
-            None if *self != Rules::Usage => Verdict::deliver().billed(Billing::Maybe),
-            _ => Verdict::deliver(),
+            None if *self != Rules::Usage => Ruling::deliver().billed(Billing::Maybe),
+            _ => Ruling::deliver(),
         }
     }
 

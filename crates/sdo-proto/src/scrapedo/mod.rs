@@ -24,7 +24,7 @@ use serde::Serialize;
 use self::api::Api;
 use self::jobs::Jobs;
 use crate::client::session::Session;
-use crate::limit::Limiter;
+use crate::limit::queue::Limiter;
 use crate::machine::batch::Batch;
 use crate::machine::call::Call;
 use crate::machine::scrapes::Scrapes;

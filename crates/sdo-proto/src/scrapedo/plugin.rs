@@ -12,6 +12,7 @@ use super::check::check_key;
 use super::classify::Rules;
 use super::scrape::DEAREST;
 use crate::client::billing::Price;
+use crate::limit::prices::Charge;
 use crate::machine::call::Call;
 use crate::wire::{Query, is_digits};
 use crate::{Error, Json, Page, Result};
@@ -34,7 +35,7 @@ impl Api {
             let exchange = self
                 .session
                 .exchange(request, Rules::Pages { transparent: false })
-                .costs(price(route));
+                .costs(Charge::new(route, price(route)));
             Ok(outlasting(exchange, gateway_timeout(&pairs)).call().map(self.page_reader()))
         })
     }
@@ -42,11 +43,11 @@ impl Api {
 
 pub(super) fn price(route: &str) -> Price {
     let list = match route {
-        "google/search" => 10,
         "google/search/ai-overview" => 5,
+        _ if route.starts_with("google/") => 10,
         _ => 1,
     };
-    Price { list, most: DEAREST }
+    Price { list, most: DEAREST, on_new_site: DEAREST }
 }
 
 fn path(route: &str) -> Result<String> {

@@ -12,12 +12,12 @@ use crate::wire::fields::{body, millis, word};
 use crate::wire::{Headers, Query, check_target};
 use crate::{Json, Result};
 
-crate::words! {
+crate::string_enum! {
     /// The device that the target sees.
     Device, "device" { Desktop = "desktop", Mobile = "mobile", Tablet = "tablet", }
 }
 
-crate::words! {
+crate::string_enum! {
     /// The browser event after which the page is taken.
     WaitUntil, "wait_until" {
         DomContentLoaded = "domcontentloaded",
@@ -27,18 +27,21 @@ crate::words! {
     }
 }
 
-crate::words! {
+crate::string_enum! {
     /// The form in which an HTML page is delivered.
     Output, "output" { Raw = "raw", Markdown = "markdown", }
 }
 
-crate::words! {
+crate::string_enum! {
     /// Rendering as a word, for configs that spell it so.
     RenderMode, "render_mode" { On = "true", Off = "false", }
 }
 
 /// The price of the dearest options, which the gateway turns on by itself for some domains.
 pub(super) const DEAREST: u64 = 25;
+
+/// What a page costs on the dearest of the domains that have a price of their own.
+const DEAREST_SITE: u64 = 200;
 
 /// What to scrape through Scrape.do, and how.
 ///
@@ -222,7 +225,7 @@ impl Scrape {
     }
 
     pub(super) fn price(&self) -> Price {
-        Price { list: self.list_price(), most: DEAREST }
+        Price { list: self.list_price(), most: DEAREST, on_new_site: DEAREST_SITE }
     }
 
     pub(super) fn renders(&self) -> bool {

@@ -134,7 +134,7 @@ impl Client {
 
 fn scrape_do(input: &mut Input<'_>, client: &ScrapeDo<SansIo>) -> (Order, Call<Option<Page>>) {
     // The gateway may turn on its dearest options by itself.
-    let price = |list| Some(Price { list, most: 25 });
+    let price = |list| Some(Price { list, most: 25, on_new_site: 25 });
     let jobs = client.jobs();
     match input.number(0..=9) {
         0..=4 => {

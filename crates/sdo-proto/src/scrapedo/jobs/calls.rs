@@ -11,8 +11,9 @@ use super::options::JobOptions;
 use super::replies::{Account, CreatedJob, Job, JobList, TaskResult};
 use crate::client::billing::Price;
 use crate::client::session::ExchangeBuilder;
+use crate::limit::prices::Charge;
 use crate::machine::call::Call;
-use crate::machine::pager::Pages;
+use crate::machine::pager::Pager;
 use crate::page::json;
 use crate::scrapedo::api::Api;
 use crate::scrapedo::classify::Rules;
@@ -124,14 +125,14 @@ impl Api {
         self,
         mut filter: JobFilter,
         previous: Vec<String>,
-    ) -> Call<Pages<Job>> {
+    ) -> Call<Pager<Job>> {
         filter.page = filter.page.max(1);
         if filter.page_size == 0 {
             filter.page_size = LARGEST_PAGE;
         }
         self.list(&filter).map(move |list| {
             let ids: Vec<_> = list.jobs.iter().map(|job| job.id.clone()).collect();
-            let pages = Pages::of(
+            let pages = Pager::of(
                 list.jobs
                     .into_iter()
                     .filter(|job| job.id.is_empty() || !previous.contains(&job.id)),
@@ -159,7 +160,9 @@ impl Api {
     }
 
     fn post_job(&self, body: Vec<u8>, each: Price, tasks: usize) -> Result<Call<CreatedJob>> {
-        let price = Price { list: each.list * tasks as u64, most: each.most * tasks as u64 };
+        let [list, most, on_new_site] =
+            [each.list, each.most, each.on_new_site].map(|credits| credits * tasks as u64);
+        let price = Charge::new("", Price { list, most, on_new_site });
         let created =
             read(self.job_exchange(Method::POST, "/jobs", body)?.costs(price), CreatedJob::read);
         Ok(created.map_err(|error| match (error.billing(), error.kind()) {

@@ -29,7 +29,7 @@ pub use self::state::State;
 use serde::Serialize;
 
 use super::api::Api;
-use crate::machine::pager::Pages;
+use crate::machine::pager::Pager;
 use crate::{Driver, Wait};
 
 /// Scrape.do's job API, from [`ScrapeDo::jobs`](crate::ScrapeDo::jobs).
@@ -61,7 +61,7 @@ impl<D: Driver> Jobs<D> {
             api.results(jobs.into_iter().map(|job| job.id).collect(), wait)
         };
         self.driver
-            .items(Pages::from_call(self.api.submit(owned(targets), options).and_then(results)))
+            .items(Pager::from_call(self.api.submit(owned(targets), options).and_then(results)))
     }
 
     /// Creates one job. The service takes at most 1,000 targets.
@@ -128,7 +128,7 @@ impl<D: Driver> Jobs<D> {
         job_ids: impl IntoIterator<Item: AsRef<str>>,
         wait: impl Into<Wait>,
     ) -> D::Items<TaskResult> {
-        self.driver.items(Pages::from_call(self.api.results(owned(job_ids), wait.into())))
+        self.driver.items(Pager::from_call(self.api.results(owned(job_ids), wait.into())))
     }
 
     /// One page of the account's jobs.
@@ -138,7 +138,7 @@ impl<D: Driver> Jobs<D> {
 
     /// All the account's jobs from the filter's page on, fetched as they are read.
     pub fn list_all(&self, filter: &JobFilter) -> D::Items<Job> {
-        self.driver.items(Pages::from_call(self.api.clone().list_from(filter.clone(), Vec::new())))
+        self.driver.items(Pager::from_call(self.api.clone().list_from(filter.clone(), Vec::new())))
     }
 
     /// Cancels a job. One that has ended is refused.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::replies::{Job, Task, TaskResult};
 use super::state::State;
 use crate::machine::call::Call;
-use crate::machine::pager::Pages;
+use crate::machine::pager::Pager;
 use crate::machine::poll::Schedule;
 use crate::machine::time::Time;
 use crate::scrapedo::api::Api;
@@ -52,7 +52,7 @@ impl Api {
             .map_err(|error| naming(error, [id]))
     }
 
-    pub(super) fn results(&self, mut job_ids: Vec<String>, wait: Wait) -> Call<Pages<TaskResult>> {
+    pub(super) fn results(&self, mut job_ids: Vec<String>, wait: Wait) -> Call<Pager<TaskResult>> {
         let mut distinct = BTreeSet::new();
         job_ids.retain(|id| distinct.insert(id.clone()));
         let jobs = job_ids
@@ -135,10 +135,10 @@ struct Harvest {
 }
 
 impl Harvest {
-    fn next(mut self) -> Call<Pages<TaskResult>> {
+    fn next(mut self) -> Call<Pager<TaskResult>> {
         match self.ripe.pop_front() {
             Some((job, task)) => self.fetch(job, task),
-            None if self.jobs.iter().all(|job| job.is_over) => Call::done(Ok(Pages::of([]))),
+            None if self.jobs.iter().all(|job| job.is_over) => Call::done(Ok(Pager::of([]))),
             None => Call::sleep_until(self.next_poll).then(|now| match now {
                 Ok(now) => self.poll(now),
                 Err(error) => self.fail(error),
@@ -146,7 +146,7 @@ impl Harvest {
         }
     }
 
-    fn poll(mut self, now: Time) -> Call<Pages<TaskResult>> {
+    fn poll(mut self, now: Time) -> Call<Pager<TaskResult>> {
         let started = *self.started.get_or_insert(now);
         let left = self.wait.limit().map(|limit| limit.saturating_sub(now.since(started)));
         let (api, asked, compared) = (self.api.clone(), self.jobs.clone(), self.jobs.clone());
@@ -164,7 +164,7 @@ impl Harvest {
             })
     }
 
-    fn note(mut self, found: Vec<(usize, Job)>) -> Call<Pages<TaskResult>> {
+    fn note(mut self, found: Vec<(usize, Job)>) -> Call<Pager<TaskResult>> {
         let mut any_over = false;
         for (index, job) in found {
             let watched = &mut Arc::make_mut(&mut self.jobs)[index];
@@ -185,7 +185,7 @@ impl Harvest {
         }
     }
 
-    fn fetch(self, job: usize, task: Task) -> Call<Pages<TaskResult>> {
+    fn fetch(self, job: usize, task: Task) -> Call<Pager<TaskResult>> {
         let job_id = self.jobs[job].id.clone();
         // The tick keeps a long run of unusable ids, which fail at once, from nesting.
         Call::sleep_until(Time::EPOCH).then(move |now| {
@@ -210,12 +210,12 @@ impl Harvest {
                     }
                     Ok(result) => Ok(result),
                 };
-                Call::done(Ok(Pages::of_results([item]).followed_by(self.next())))
+                Call::done(Ok(Pager::of_results([item]).followed_by(self.next())))
             })
         })
     }
 
-    fn fail(&self, error: Error) -> Call<Pages<TaskResult>> {
+    fn fail(&self, error: Error) -> Call<Pager<TaskResult>> {
         Call::done(Err(naming(error, self.jobs.iter().map(|job| job.id.clone()))))
             .hiding(self.api.session.secret())
     }
