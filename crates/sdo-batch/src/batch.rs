@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use sdo_ureq::service::SANDBOX_TOKEN;
-use sdo_ureq::{Blocking, Driver, Provider};
+use sdo_ureq::{Blocking, Driver, Provider, Scrape};
 
 use crate::input::{Input, Layout, Row};
 use crate::run::{self, Progress, Summary};
@@ -25,25 +25,25 @@ const MOST_CONCURRENCY: usize = 1000;
 /// Its limits are the client's [`Settings`](sdo_ureq::Settings): `max_concurrency` (by default the
 /// plan's), `min_interval`, and `max_credits`, which here covers all runs on the store.
 #[must_use]
-pub struct Batch<'a, P: Provider> {
-    pub(crate) client: &'a P,
+pub struct Batch<'a> {
+    pub(crate) client: &'a dyn Provider,
     pub(crate) driver: Blocking,
     pub(crate) patience: Duration,
-    options: P::Options,
+    options: Scrape,
     sandbox: bool,
     retry_failed: bool,
     resend_uncertain: bool,
 }
 
-impl<'a, P: Provider + Sync> Batch<'a, P> {
+impl<'a> Batch<'a> {
     /// A batch of `client`'s pages, sent through `driver`. To end a run early and keep the calls
     /// in flight, pass a driver with [`drain_on`](Blocking::drain_on).
-    pub fn new(client: &'a P, driver: Blocking) -> Self {
+    pub fn new(client: &'a dyn Provider, driver: Blocking) -> Self {
         Batch {
             client,
             driver,
             patience: Duration::from_secs(25),
-            options: P::Options::default(),
+            options: Scrape::default(),
             sandbox: client.session().secret().expose() == SANDBOX_TOKEN,
             retry_failed: false,
             resend_uncertain: false,
@@ -52,7 +52,7 @@ impl<'a, P: Provider + Sync> Batch<'a, P> {
 
     /// Sets the options of every row. Their URL is ignored, and a field in a row of JSON Lines
     /// replaces the one here.
-    pub fn options(mut self, options: P::Options) -> Self {
+    pub fn options(mut self, options: Scrape) -> Self {
         self.options = options;
         self
     }
@@ -85,11 +85,7 @@ impl<'a, P: Provider + Sync> Batch<'a, P> {
 
     /// Checks the whole of `input`, then opens or makes the store and records the input in it.
     /// Nothing is sent.
-    pub fn prepare(
-        self,
-        input: Input<impl Read>,
-        store: impl AsRef<Path>,
-    ) -> Result<Prepared<'a, P>> {
+    pub fn prepare(self, input: Input<impl Read>, store: impl AsRef<Path>) -> Result<Prepared<'a>> {
         self.prepare_with(store.as_ref(), |checker| {
             let mut rows = input.rows()?;
             Ok((checker.stage_input(&mut rows)?, Some(rows.layout().clone())))
@@ -100,33 +96,39 @@ impl<'a, P: Provider + Sync> Batch<'a, P> {
     /// complete: [`options`](Batch::options) does not apply. An error's line is the item's number.
     pub fn prepare_items(
         self,
-        items: impl IntoIterator<Item: Into<P::Options>>,
+        items: impl IntoIterator<Item: Into<Scrape>>,
         store: impl AsRef<Path>,
-    ) -> Result<Prepared<'a, P>> {
+    ) -> Result<Prepared<'a>> {
         let rows = items.into_iter().zip(1..).map(|(item, line)| {
             let config = serde_json::to_string(&item.into());
             let config = config.map_err(|why| Error::at_line(line, why))?;
             Ok(Row { line, config: Some(config), ..Row::default() })
         });
-        self.options(P::Options::default())
+        self.options(Scrape::default())
             .prepare_with(store.as_ref(), |checker| Ok((checker.stage(rows)?, None)))
     }
 
     fn prepare_with(
         self,
         path: &Path,
-        stage: impl FnOnce(&Checker<'_, P::Options>) -> Result<(Stage, Option<Layout>)>,
-    ) -> Result<Prepared<'a, P>> {
+        stage: impl FnOnce(&Checker<'_>) -> Result<(Stage, Option<Layout>)>,
+    ) -> Result<Prepared<'a>> {
         let secret = self.client.session().secret();
         let template = Template::new(self.options.clone())?;
-        let service = if self.sandbox { &format!("sandbox:{}", P::NAME) } else { P::NAME };
-        let staged = stage(&Checker { template: &template, service, secret });
+        let service = if self.sandbox {
+            &format!("sandbox:{}", self.client.name())
+        } else {
+            self.client.name()
+        };
+        let staged =
+            stage(&Checker { template: &template, provider: self.client, service, secret });
         let (stage, layout) = staged.map_err(|error| match error {
             Error::Input(text) => Error::Input(secret.redact(&text)),
             other => other,
         })?;
 
-        let mut store = Store::open(path, Service { name: P::NAME, sandbox: self.sandbox })?;
+        let mut store =
+            Store::open(path, Service { name: self.client.name(), sandbox: self.sandbox })?;
         store.load(&stage, secret)?;
         let requests = store.fill_queue(self.retry_failed, self.resend_uncertain)?;
         let refetches = if requests > 0 { store.count_refetches()? } else { 0 };
@@ -136,9 +138,9 @@ impl<'a, P: Provider + Sync> Batch<'a, P> {
 
 /// A batch whose input is checked and whose store is locked. Nothing is spent until it is run.
 #[must_use = "nothing is fetched until the batch is run"]
-pub struct Prepared<'a, P: Provider> {
-    pub(crate) batch: Batch<'a, P>,
-    pub(crate) template: Template<P::Options>,
+pub struct Prepared<'a> {
+    pub(crate) batch: Batch<'a>,
+    pub(crate) template: Template,
     pub(crate) stage: Stage,
     pub(crate) store: Store,
     layout: Option<Layout>,
@@ -146,7 +148,7 @@ pub struct Prepared<'a, P: Provider> {
     refetches: u64,
 }
 
-impl<P: Provider + Sync> Prepared<'_, P> {
+impl Prepared<'_> {
     /// How the input was understood, if it was an [`Input`].
     pub fn layout(&self) -> Option<&Layout> {
         self.layout.as_ref()
@@ -213,13 +215,13 @@ impl<P: Provider + Sync> Prepared<'_, P> {
     }
 }
 
-impl<P: Provider> fmt::Debug for Batch<'_, P> {
+impl fmt::Debug for Batch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Batch").field("service", &P::NAME).finish_non_exhaustive()
+        f.debug_struct("Batch").field("service", &self.client.name()).finish_non_exhaustive()
     }
 }
 
-impl<P: Provider> fmt::Debug for Prepared<'_, P> {
+impl fmt::Debug for Prepared<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Prepared").field("requests", &self.requests).finish_non_exhaustive()
     }

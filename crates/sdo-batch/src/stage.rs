@@ -8,7 +8,7 @@ use std::io::Read;
 
 use rusqlite::{Connection, params};
 use sdo_ureq::service::Order;
-use sdo_ureq::{ConfigKind, ErrorKind, PageOptions, Secret};
+use sdo_ureq::{ConfigKind, ErrorKind, Provider, Scrape, Secret};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
@@ -24,30 +24,30 @@ pub(crate) type Key = [u8; 16];
 type Fields = BTreeMap<String, Box<RawValue>>;
 
 /// The options that all rows share.
-pub(crate) struct Template<O> {
-    options: O,
+pub(crate) struct Template {
+    options: Scrape,
     /// Those that differ from the default.
     fields: Fields,
 }
 
-impl<O: PageOptions> Template<O> {
-    pub(crate) fn new(options: O) -> Result<Self> {
-        let fields_of = |options: &O| -> Result<Fields> {
+impl Template {
+    pub(crate) fn new(options: Scrape) -> Result<Self> {
+        let fields_of = |options: &Scrape| -> Result<Fields> {
             serde_json::to_string(options)
                 .and_then(|json| serde_json::from_str(&json))
                 .map_err(|why| Error::Options(sdo_ureq::Error::invalid(why.to_string())))
         };
-        let (mut fields, defaults) = (fields_of(&options)?, fields_of(&O::default())?);
+        let (mut fields, defaults) = (fields_of(&options)?, fields_of(&Scrape::default())?);
         fields
             .retain(|name, value| defaults.get(name).is_none_or(|same| same.get() != value.get()));
         Ok(Template { options, fields })
     }
 
     /// One row's options. A field in its `config` replaces the shared one.
-    pub(crate) fn fill(&self, url: &str, config: Option<&str>) -> sdo_ureq::Result<O> {
+    pub(crate) fn fill(&self, url: &str, config: Option<&str>) -> sdo_ureq::Result<Scrape> {
         let Some(config) = config else {
             let mut options = self.options.clone();
-            options.set_url(url);
+            url.clone_into(&mut options.url);
             return Ok(options);
         };
         let invalid = |why: serde_json::Error| {
@@ -60,9 +60,8 @@ impl<O: PageOptions> Template<O> {
         for (name, value) in &self.fields {
             fields.entry(name.clone()).or_insert(value);
         }
-        let mut options = O::from_json(&serde_json::to_string(&fields).map_err(invalid)?)?;
-        let url = options.url().trim().to_owned();
-        options.set_url(&url);
+        let mut options = Scrape::from_json(&serde_json::to_string(&fields).map_err(invalid)?)?;
+        options.url = options.url.trim().to_owned();
         Ok(options)
     }
 }
@@ -85,13 +84,14 @@ pub(crate) struct Staged<'a> {
 }
 
 /// What rows are checked against.
-pub(crate) struct Checker<'a, O> {
-    pub(crate) template: &'a Template<O>,
+pub(crate) struct Checker<'a> {
+    pub(crate) template: &'a Template,
+    pub(crate) provider: &'a dyn Provider,
     pub(crate) service: &'a str,
     pub(crate) secret: &'a Secret,
 }
 
-impl<O: PageOptions> Checker<'_, O> {
+impl Checker<'_> {
     pub(crate) fn stage_input(&self, rows: &mut Rows<impl Read>) -> Result<Stage> {
         let mut filled = Vec::new();
         let mut stage = self.stage(rows.by_ref().inspect(|row| {
@@ -119,15 +119,15 @@ impl<O: PageOptions> Checker<'_, O> {
             let row = row?;
             count += 1;
             let options = self.template.fill(&row.url, row.config.as_deref());
-            match options.and_then(|options| Ok((options.order()?, options))) {
+            match options.and_then(|options| Ok((self.provider.order(&options)?, options))) {
                 Ok(_) if faults.count > 0 => {}
                 Ok((order, options)) => {
                     let key = key(self.service, &order);
                     let cells = row.cells.iter().map(|cell| self.secret.mask(cell));
                     let cells = serde_json::Value::from_iter(cells).to_string();
                     let price = order.price.map(|price| signed(price.list));
-                    insert.execute(params![key, options.url(), row.config, price, cells])?;
-                    for part in [&key[..], options.url().as_bytes(), cells.as_bytes()] {
+                    insert.execute(params![key, options.url, row.config, price, cells])?;
+                    for part in [&key[..], options.url.as_bytes(), cells.as_bytes()] {
                         absorb(&mut digest, part);
                     }
                 }

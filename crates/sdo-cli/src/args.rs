@@ -8,6 +8,7 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::context::Global;
 use crate::failure::{Failure, Outcome};
+use crate::flags::{self, each_arg};
 use crate::{auth, batch, completion, jobs, output, plugin, scrape};
 
 const EXAMPLES: &str = "\
@@ -67,6 +68,7 @@ pub(crate) enum Command {
 }
 
 pub(crate) fn parse(arguments: &[OsString]) -> Outcome<Cli> {
+    flags::look_up_with(has_flag);
     let parsed = |change| each_arg(Cli::command(), change).try_get_matches_from(arguments);
     let matches = match parsed(taking_any_value) {
         // Only now, so that help shows `--render` and not `--render[=<RENDER>]`.
@@ -93,16 +95,12 @@ pub(crate) fn print_help(subcommand: Option<&str>) -> Outcome {
 }
 
 /// Whether any command has the flag `--name`.
-pub(crate) fn has_flag(name: &str) -> bool {
+fn has_flag(name: &str) -> bool {
     fn search(command: &clap::Command, name: &str) -> bool {
         command.get_arguments().any(|arg| arg.get_long() == Some(name))
             || command.get_subcommands().any(|command| search(command, name))
     }
     search(&Cli::command(), name)
-}
-
-pub(crate) fn each_arg(command: clap::Command, change: fn(Arg) -> Arg) -> clap::Command {
-    command.mut_args(change).mut_subcommands(|command| each_arg(command, change))
 }
 
 /// `--data -1` gives the value `-1`.
@@ -124,14 +122,6 @@ fn taking_true_or_false(arg: Arg) -> Arg {
         .default_value("false")
         .default_missing_value("true")
         .value_parser(BoolishValueParser::new())
-}
-
-/// Splits `KEY=VALUE` at its first `=`.
-pub(crate) fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=') {
-        Some((key, value)) if !key.is_empty() => Ok((key.to_owned(), value.to_owned())),
-        _ => Err("write it as KEY=VALUE"),
-    }
 }
 
 #[cfg(test)]

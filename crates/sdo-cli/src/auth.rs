@@ -1,12 +1,12 @@
-//! `sdo auth`, and where the Scrape.do token comes from.
+//! `sdo auth`.
 
 use std::io::{self, BufRead, IsTerminal, Read};
-use std::{env, fmt};
 
-use sdo_ureq::Settings;
-use sdo_ureq::service::credential;
+use sdo_proto::Settings;
+use sdo_proto::service::credential;
 
 use crate::context::Global;
+use crate::credentials::{filled, find_token};
 use crate::failure::{FAILED, Failure, Outcome};
 use crate::token_file::TokenFile;
 use crate::{console, output};
@@ -26,12 +26,6 @@ pub(crate) enum Command {
     Status,
 }
 
-pub(crate) enum Source {
-    Flag,
-    Variable,
-    File(TokenFile),
-}
-
 impl Command {
     pub(crate) fn run(self, global: &Global) -> Outcome {
         match self {
@@ -48,26 +42,6 @@ impl Command {
             }
         }
     }
-}
-
-pub(crate) fn find_token(flag: Option<&str>) -> Outcome<Option<(String, Source)>> {
-    if let Some(token) = flag.and_then(filled) {
-        return Ok(Some((token, Source::Flag)));
-    }
-    if let Some(token) = variable("SDO_TOKEN") {
-        return Ok(Some((token, Source::Variable)));
-    }
-    let Some(file) = TokenFile::locate() else { return Ok(None) };
-    Ok(file.read()?.as_deref().and_then(filled).map(|token| (token, Source::File(file))))
-}
-
-pub(crate) fn variable(name: &str) -> Option<String> {
-    filled(&env::var_os(name)?.to_string_lossy())
-}
-
-/// The text without the space or BOM around it, unless that leaves nothing.
-pub(crate) fn filled(text: &str) -> Option<String> {
-    Some(text.trim_start_matches('\u{feff}').trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 fn login(global: &Global) -> Outcome {
@@ -91,14 +65,4 @@ fn ask() -> io::Result<String> {
     let mut line = String::new();
     io::stdin().lock().take(LONGEST_LINE).read_line(&mut line)?;
     Ok(line)
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Source::Flag => f.write_str("--token flag"),
-            Source::Variable => f.write_str("SDO_TOKEN environment variable"),
-            Source::File(file) => write!(f, "config file {}", file.path.display()),
-        }
-    }
 }

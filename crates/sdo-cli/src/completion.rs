@@ -1,11 +1,10 @@
 //! `sdo completion`.
 
-use clap::CommandFactory;
 use clap::builder::Resettable;
 use clap_complete::Shell;
 
-use crate::args::{Cli, each_arg};
 use crate::failure::Outcome;
+use crate::flags::each_arg;
 use crate::output;
 
 #[derive(Debug, clap::Args)]
@@ -19,8 +18,7 @@ pub(crate) struct Command {
 }
 
 impl Command {
-    pub(crate) fn run(self) -> Outcome {
-        let mut root = Cli::command();
+    pub(crate) fn run(self, mut root: clap::Command) -> Outcome {
         if self.no_descriptions {
             root = without_about(each_arg(root, |arg| arg.help(Resettable::Reset)));
         }

@@ -5,7 +5,7 @@ use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 use std::sync::{PoisonError, RwLock};
 
-use sdo_ureq::Secret;
+use sdo_proto::Secret;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -63,7 +63,7 @@ impl Write for Events {
 
 fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for c in sdo_ureq::redact(&String::from_utf8_lossy(&mask(text.as_bytes()))).chars() {
+    for c in sdo_proto::redact(&String::from_utf8_lossy(&mask(text.as_bytes()))).chars() {
         let _ = match c {
             '\u{80}'..='\u{9f}' => write!(shown, "\\u{:04x}", u32::from(c)),
             _ if c.is_control() && !matches!(c, '\n' | '\t') => {

@@ -1,22 +1,18 @@
 //! The global flags, and the clients that they make.
 
-use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
 
 use sdo_mock::Sandbox;
-use sdo_ureq::machine::{Fault, FaultKind, Timeout};
-use sdo_ureq::scrapedo::parse_timeout;
-use sdo_ureq::{
-    Blocking, Body, Direct, Network, Request, ScrapeDo, Settings, Transport, UreqTransport, http,
-};
+use sdo_proto::machine::{Fault, FaultKind, Timeout};
+use sdo_proto::scrapedo::parse_timeout;
+use sdo_proto::{Client, Direct, Provider, Request, ScrapeDo, Settings, http};
+use sdo_ureq::{Blocking, Body, Network, Transport, UreqTransport};
 use sdo_zenrows::ZenRows;
 
-use crate::auth::{filled, find_token, variable};
+use crate::console;
+use crate::credentials::{ZENROWS_KEY, filled, find_token, variable};
 use crate::failure::{AUTH, Failure, Outcome};
-use crate::{VERSION, console};
-
-const ZENROWS_KEY: &str = "ZENROWS_API_KEY";
 
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -44,15 +40,12 @@ pub(crate) struct Global {
     pub(crate) verbose: bool,
 }
 
-/// Before the arguments are parsed, since a parser's error quotes them.
-pub(crate) fn hide_credentials(arguments: &[OsString]) {
-    let arguments: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
-    for pair in arguments.windows(2) {
-        let token =
-            if pair[0] == "--token" { Some(&*pair[1]) } else { pair[1].strip_prefix("--token=") };
-        token.into_iter().for_each(console::hide);
-    }
-    ["SDO_TOKEN", ZENROWS_KEY].into_iter().filter_map(variable).for_each(|it| console::hide(&it));
+/// A service that delivers pages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Via {
+    Scrapedo,
+    Zenrows,
+    Direct,
 }
 
 /// Makes clients. It must outlive them, since it holds the sandbox.
@@ -61,7 +54,7 @@ pub(crate) struct Context {
     sandbox: Option<Arc<Sandbox>>,
     /// What each client starts from.
     pub(crate) settings: Settings,
-    pub(crate) driver: Blocking,
+    driver: Blocking,
 }
 
 impl Context {
@@ -69,7 +62,7 @@ impl Context {
         let start = || Sandbox::builder().demo_jobs().without_books().start().map(Arc::new);
         let sandbox = global.sandbox.then(start).transpose()?;
         let mut settings = sandbox.as_deref().map_or_else(Settings::new, Sandbox::settings);
-        settings.user_agent = Some(format!("sdo-cli/{VERSION}"));
+        settings.user_agent = Some(concat!("sdo-cli/", env!("CARGO_PKG_VERSION")).to_owned());
         settings.retries = global.retries;
         settings.max_response_bytes = global.max_response_bytes.map_or(0, usize::from);
         settings.allow_insecure_http = global.insecure_http;
@@ -77,6 +70,19 @@ impl Context {
             console::say("sandbox: pages and credits are made up, and nothing leaves this machine");
         }
         Ok(Context { global: global.clone(), sandbox, settings, driver: Blocking::new() })
+    }
+
+    /// The client for a service, and the driver through which its calls must go.
+    pub(crate) fn provider(&self, via: Via) -> Outcome<(Arc<dyn Provider>, Blocking)> {
+        fn with_driver(client: impl Client<Blocking>) -> (Arc<dyn Provider>, Blocking) {
+            let driver = client.driver().clone();
+            (Arc::new(client), driver)
+        }
+        Ok(match via {
+            Via::Scrapedo => with_driver(self.scrapedo()?),
+            Via::Zenrows => with_driver(self.zenrows()?),
+            Via::Direct => with_driver(self.direct()?),
+        })
     }
 
     pub(crate) fn scrapedo(&self) -> Outcome<ScrapeDo<Blocking>> {
@@ -90,7 +96,7 @@ impl Context {
         Ok(ScrapeDo::new(self.driver.clone(), settings)?)
     }
 
-    pub(crate) fn zenrows(&self) -> Outcome<ZenRows<Blocking>> {
+    fn zenrows(&self) -> Outcome<ZenRows<Blocking>> {
         let settings = self.settings_with(|flag| {
             if flag.is_some() {
                 not_theirs(flag, "Scrape.do", find_token(None).ok().flatten().map(|it| it.0))?;
@@ -101,12 +107,12 @@ impl Context {
         Ok(ZenRows::new(self.driver.clone(), settings)?)
     }
 
-    pub(crate) fn direct(&self) -> Outcome<Direct<Blocking>> {
+    fn direct(&self) -> Outcome<Direct<Blocking>> {
         Ok(Direct::new(self.direct_driver(), self.timed(self.settings.clone())?)?)
     }
 
     /// In the sandbox, no fetch may reach its target.
-    pub(crate) fn direct_driver(&self) -> Blocking {
+    fn direct_driver(&self) -> Blocking {
         let Some(sandbox) = self.sandbox.clone() else { return self.driver.clone() };
         self.driver.clone().with_transport(Diverted(sandbox, UreqTransport::new(&Network::new())))
     }

@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
-use sdo_ureq::{ApiKind, ConfigKind, Error, ErrorKind};
+use sdo_proto::{ApiKind, ConfigKind, Error, ErrorKind};
 
-use crate::{args, console};
+use crate::console;
+use crate::flags::naming_flags;
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
@@ -16,26 +17,6 @@ pub(crate) const AUTH: u8 = 3;
 pub(crate) const STILL_RUNNING: u8 = 4;
 /// What a shell shows for a program whose reader has left.
 const BROKEN_PIPE: u8 = 141;
-
-/// The library's options whose flag or variable has another name.
-const RENAMED: [(&str, &str); 16] = [
-    ("super_proxy", "--super"),
-    ("json", "--data-json"),
-    ("extra_params", "--param"),
-    ("state", "--status"),
-    ("allow_insecure_http", "--insecure-http"),
-    ("base_url", "the base URL"),
-    ("async_base_url", "SDO_ASYNC_BASE_URL"),
-    ("custom_params", "--param"),
-    ("js_render", "--render"),
-    ("premium_proxy", "--super"),
-    ("proxy_country", "--geo-code"),
-    ("wait", "--custom-wait"),
-    ("wait_for", "--wait-selector"),
-    ("screenshot_fullpage", "--full-screenshot"),
-    ("screenshot_selector", "--particular-screenshot"),
-    ("mode", "--param mode"),
-];
 
 #[derive(Debug)]
 pub(crate) struct Failure {
@@ -82,11 +63,14 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error.kind() {
-            ErrorKind::Config(ConfigKind::NotConfigured) | ErrorKind::Api(ApiKind::Auth) => {
+            ErrorKind::Config(ConfigKind::NotConfigured)
+            | ErrorKind::Api(ApiKind::Auth | ApiKind::InsufficientCredits) => {
                 Failure::new(AUTH, error)
             }
-            ErrorKind::Config(_) => Failure::mistake(naming_flags(&error)),
-            ErrorKind::TooLarge | ErrorKind::Budget => Failure::new(FAILED, naming_flags(&error)),
+            ErrorKind::Config(_) => Failure::mistake(naming_flags(&error.to_string())),
+            ErrorKind::TooLarge | ErrorKind::Budget => {
+                Failure::new(FAILED, naming_flags(&error.to_string()))
+            }
             _ => Failure::new(FAILED, error),
         }
     }
@@ -99,26 +83,4 @@ impl From<io::Error> for Failure {
             _ => Failure::new(FAILED, error),
         }
     }
-}
-
-/// The flag that sets one of the library's options.
-pub(crate) fn flag_for(option: &str) -> Option<String> {
-    let renamed = RENAMED.iter().find(|(name, _)| *name == option);
-    renamed.map(|(_, flag)| flag.to_string()).or_else(|| {
-        let name = option.replace('_', "-");
-        args::has_flag(&name).then(|| format!("--{name}"))
-    })
-}
-
-/// The library puts the names of its options in backticks.
-fn naming_flags(error: &Error) -> String {
-    let shown = error.to_string();
-    let (mut text, mut rest) = (String::new(), shown.as_str());
-    while let Some((before, after)) = rest.split_once('`') {
-        let named = after.split_once('`').and_then(|(name, rest)| Some((flag_for(name)?, rest)));
-        let (flag, later) = named.unwrap_or(("`".to_owned(), after));
-        text.extend([before, &flag]);
-        rest = later;
-    }
-    text + rest
 }

@@ -6,7 +6,9 @@ mod batch;
 mod completion;
 mod console;
 mod context;
+mod credentials;
 mod failure;
+mod flags;
 mod input;
 mod jobs;
 mod options;
@@ -18,6 +20,8 @@ mod token_file;
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
+
 use self::args::{Cli, Command};
 use self::context::Context;
 use self::failure::Outcome;
@@ -26,7 +30,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
-    context::hide_credentials(&arguments);
+    credentials::hide_all(&arguments);
     match args::parse(&arguments).and_then(run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
@@ -52,6 +56,6 @@ fn run(Cli { global, command, .. }: Cli) -> Outcome {
         Some(Command::Version) => {
             output::line(&format!("sdo CLI {VERSION}\nsdo library {VERSION}"))
         }
-        Some(Command::Completion(completion)) => completion.run(),
+        Some(Command::Completion(completion)) => completion.run(Cli::command()),
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use sdo_host::StagedFile;
-use sdo_ureq::Json;
+use sdo_proto::Json;
 use serde::Serialize;
 
 use crate::console;

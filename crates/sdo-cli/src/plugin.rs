@@ -1,10 +1,10 @@
 //! `sdo plugin`.
 
-use sdo_ureq::Json;
+use sdo_proto::Json;
 
-use crate::args::key_and_value;
 use crate::context::Context;
 use crate::failure::Outcome;
+use crate::flags::key_and_value;
 use crate::{console, output, scrape};
 
 #[derive(Debug, clap::Args)]

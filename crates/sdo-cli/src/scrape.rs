@@ -1,15 +1,13 @@
 //! `sdo scrape`.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
-use sdo_ureq::service::parse_target;
-use sdo_ureq::{Blocking, Json, Page, PageOptions, Provider, Result};
-use sdo_zenrows::ZenRows;
+use sdo_proto::service::parse_target;
+use sdo_proto::{Driver, Json, Page};
 
-use crate::context::Context;
+use crate::context::{Context, Via};
 use crate::failure::{FAILED, Failure, Outcome};
-use crate::options::{PageFlags, Service, Via};
+use crate::options::PageFlags;
 use crate::select::Select;
 use crate::{console, output};
 
@@ -37,14 +35,7 @@ impl Command {
         let wants_envelope = self.flags.return_json;
         self.select.checked()?;
         self.prepare_screenshot()?;
-        let page = match self.flags.service(context)? {
-            Service::ScrapeDo(client, options) => self.fetch(options, |it| client.scrape(it)),
-            Service::Direct(client, options) => self.fetch(options, |it| client.scrape(it)),
-            Service::ZenRows(client, options) => self.fetch(options, |it| {
-                let page = client.scrape(it)?;
-                ZenRows::<Blocking>::refusal(&page).map_or(Ok(page), Err)
-            }),
-        }?;
+        let page = self.fetch(context)?;
         let location = page.redirected_location().map(|url| format!(" location={url}"));
         let url = without_password(&self.url);
         console::say(format_args!("{} url={url}{}", status(&page), location.unwrap_or_default()));
@@ -72,20 +63,18 @@ impl Command {
     }
 
     /// Whatever can be checked is, before anything is paid for.
-    fn fetch<O: PageOptions>(
-        &self,
-        mut options: O,
-        send: impl FnOnce(O) -> Result<Page>,
-    ) -> Outcome<Page> {
-        options.set_url(&self.url);
-        options.order()?;
+    fn fetch(&self, context: &Context) -> Outcome<Page> {
+        let (provider, driver) = context.provider(self.flags.via)?;
+        let mut scrape = self.flags.scrape()?;
+        scrape.url.clone_from(&self.url);
+        provider.order(&scrape)?;
         let files = [self.output_file(), self.save_screenshot.clone()];
         files.iter().flatten().try_for_each(|path| output::check_writable(path))?;
-        Ok(send(options)?)
+        Ok(driver.run(provider.page_call(&scrape))?)
     }
 
     fn deliver(&self, page: &Page, wants_envelope: bool) -> Outcome {
-        let needs_report = self.save_screenshot.is_some() || !self.select.is_empty();
+        let needs_report = self.save_screenshot.is_some();
         let has_report = self.flags.via == Via::Scrapedo && self.flags.return_json;
         let report = (needs_report && has_report).then(|| page.browser_report()).transpose()?;
         match (&self.save_screenshot, &report) {
@@ -97,15 +86,15 @@ impl Command {
             (Some(_), None) => return Err(Failure::new(FAILED, "the reply is not a screenshot")),
             (None, _) => {}
         }
-        let content = report.as_ref().map(|report| report.content.as_str());
         if self.select.is_empty() {
-            let body = content.filter(|_| !wants_envelope).map_or(page.bytes(), str::as_bytes);
+            let body = report.as_ref().filter(|_| !wants_envelope).map(|_| page.document());
+            let body = body.as_deref().unwrap_or(page).bytes();
             return match self.output_file() {
                 Some(path) => output::file(&path, body),
                 None => output::body(body, self.raw),
             };
         }
-        let fields = self.select.fields(&content.map_or_else(|| page.text(), Cow::Borrowed));
+        let fields = self.select.fields(&page.document().text());
         match self.output_file() {
             Some(path) => output::file(&path, (Json::new(&fields).pretty()? + "\n").as_bytes()),
             None => output::json(&fields),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use sdo_host::StagedFile;
-use sdo_ureq::service::read_json_object;
+use sdo_proto::service::read_json_object;
 use serde_json::{Value, json};
 
 use crate::console;

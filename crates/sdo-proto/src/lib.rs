@@ -59,7 +59,7 @@ pub use crate::machine::wait::Wait;
 pub use crate::page::Page;
 pub use crate::page::json::Json;
 pub use crate::page::raw::Raw;
-pub use crate::route::provider::{PageOptions, Provider};
+pub use crate::route::provider::{Client, Provider};
 #[doc(inline)]
 pub use crate::scrapedo::{Scrape, ScrapeDo};
 pub use crate::wire::Headers;
@@ -81,8 +81,10 @@ pub mod service {
     };
     pub use crate::machine::classifier::{Classifier, Retry, Ruling};
     pub use crate::machine::poll::Schedule;
-    pub use crate::page::Dialect;
-    pub use crate::page::json::{Lenient, read as read_json, read_object as read_json_object};
+    pub use crate::page::dialect::Dialect;
+    pub use crate::page::json::{
+        Lenient, config as read_config, read as read_json, read_object as read_json_object,
+    };
     pub use crate::route::provider::Order;
     pub use crate::wire::fields::{body as body_field, millis as millis_field, word as word_field};
     pub use crate::wire::{

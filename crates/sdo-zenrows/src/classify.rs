@@ -34,6 +34,23 @@ impl Classifier for Rules {
     }
 }
 
+/// For reading the account's plan, which is free.
+pub(crate) struct AccountRules;
+
+impl Classifier for AccountRules {
+    fn head(&self, _: &Request, head: &Parts) -> Ruling {
+        if head.status.is_success() { Ruling::deliver() } else { Ruling::refuse() }
+    }
+
+    fn retries(&self, _: &Method, _: FaultKind) -> bool {
+        true
+    }
+
+    fn error(&self, response: &Response, _: Time) -> Error {
+        refusal(&Page::from(response.clone()))
+    }
+}
+
 /// Any positive number counts here, even one that is no usable figure: in doubt, do not pay again.
 fn states_charge(head: &Parts, name: &str) -> bool {
     let amounts = head.headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());

@@ -26,6 +26,7 @@ mod classify;
 mod client;
 mod page;
 mod scrape;
+mod translate;
 mod words;
 
 pub use crate::client::ZenRows;

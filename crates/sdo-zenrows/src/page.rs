@@ -5,14 +5,10 @@ use sdo_proto::service::{Dialect, Refusal, media_type, read_json_object, retry_a
 use sdo_proto::{ApiKind, Error, Page};
 use serde::Serialize;
 
-pub(crate) static DIALECT: Dialect = {
-    let mut dialect = Dialect::NONE;
-    dialect.cost = Some("x-request-credits");
-    dialect.resolved_url = Some("zr-final-url");
-    dialect.cookies = Some("zr-cookies");
-    dialect.request_id = Some("x-request-id");
-    dialect
-};
+pub(crate) static DIALECT: Dialect = Dialect::ZENROWS;
+
+/// The code of a 503 that says that the service is busy, and has charged nothing.
+pub(crate) const BUSY: &str = "RESP009";
 
 /// ZenRows' own account of a failure (RFC 9457).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -88,7 +84,7 @@ impl ZenRowsPage for Page {
         let unprefixed = |name: &HeaderName| {
             let name = name.as_str();
             let is_services = [DIALECT.resolved_url, DIALECT.cookies].contains(&Some(name));
-            let bare = name.strip_prefix("zr-").or_else(|| name.strip_prefix("z-"));
+            let bare = DIALECT.target_header_prefixes.iter().find_map(|it| name.strip_prefix(it));
             HeaderName::try_from(bare.filter(|_| !is_services)?).ok()
         };
         let headers = self.headers().iter();
@@ -108,16 +104,8 @@ pub(crate) fn decimal(text: &str) -> Option<f64> {
 pub(crate) fn refusal(page: &Page) -> Error {
     let Problem { code, title, detail, .. } = page.problem().unwrap_or_default();
     let status = page.status();
-    // With `original_status`, a 401 may be the target's, and then has another code.
-    let is_about_account = code.as_ref().is_none_or(|code| code.starts_with("AUTH"));
-    let kind = match status.as_u16() {
-        400 => ApiKind::Validation,
-        401 | 402 if is_about_account => ApiKind::Auth,
-        429 if code.as_deref() == Some("AUTH008") => ApiKind::RateLimited,
-        429 => ApiKind::Concurrency,
-        422 | 424 | 500.. => ApiKind::Gateway,
-        _ => ApiKind::Other,
-    };
+    let kind = kind(status.as_u16(), code.as_deref());
+    let is_passing = matches!(status.as_u16(), 422 | 429 | 500) || code.as_deref() == Some(BUSY);
     let words: Vec<_> = [title, detail].into_iter().flatten().collect();
     let mut refusal = Refusal::default();
     refusal.status = Some(status);
@@ -126,5 +114,21 @@ pub(crate) fn refusal(page: &Page) -> Error {
     refusal.body = Some(page.text().into_owned());
     refusal.retry_after = retry_after_seconds(page.headers()).map(std::time::Duration::from_secs);
     let error = Error::refused(kind, "ZenRows gave no page", refusal);
-    page.own(error.with_retryable(matches!(status.as_u16(), 422 | 429 | 500)))
+    page.own(error.with_retryable(is_passing))
+}
+
+fn kind(status: u16, code: Option<&str>) -> ApiKind {
+    match (status, code) {
+        // With `original_status`, the first comes under the target's status, even a 401 or a 429.
+        // The second asks for a browser or for premium proxies.
+        (_, Some("RESP001" | "REQS002")) => ApiKind::Gateway,
+        // Each is about a feature, a domain or the size of a page, so other requests may pass.
+        (_, Some("AUTH010" | "REQS007")) | (400 | 413, _) => ApiKind::Validation,
+        (_, Some(BUSY)) | (429, _) => ApiKind::Concurrency,
+        (402, Some("AUTH004") | None) => ApiKind::InsufficientCredits,
+        (401, None) | (403, Some("BLK0001")) => ApiKind::Auth,
+        (401..=403, Some(code)) if code.starts_with("AUTH") => ApiKind::Auth,
+        (422 | 424 | 500.., _) => ApiKind::Gateway,
+        _ => ApiKind::Other,
+    }
 }

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use sdo_proto::http::Method;
 use sdo_proto::internal::method_among;
-use sdo_proto::service::{Order, Price, Query, body_field, millis_field, parse_target, word_field};
-use sdo_proto::{Error, Headers, PageOptions, Result};
+use sdo_proto::service::{
+    Order, Price, Query, body_field, millis_field, parse_target, read_config, word_field,
+};
+use sdo_proto::{Error, Headers, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::words::{Extract, Mode, Output, Resource, ResponseType, ScreenshotFormat};
@@ -89,6 +91,9 @@ pub struct Scrape {
     /// A body for `POST` or `PUT`, sent as it is and with no `Content-Type` of its own.
     #[serde(with = "body_field")]
     pub data: Option<Vec<u8>>,
+    /// Why the core's `Scrape` that this was made from cannot be sent to ZenRows.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub(crate) refusal: Option<String>,
 }
 
 sdo_proto::options_from_url!(Scrape);
@@ -97,6 +102,12 @@ impl Scrape {
     /// A plain fetch of `url`.
     pub fn new(url: impl Into<String>) -> Self {
         Scrape { url: url.into(), ..Scrape::default() }
+    }
+
+    /// Reads the options from a JSON object. A field that is `null` counts as not given, and an
+    /// error names the field at fault.
+    pub fn from_json(text: &str) -> Result<Self> {
+        read_config(text)
     }
 
     sdo_proto::setters! {
@@ -153,6 +164,25 @@ impl Scrape {
     /// The credits that the price list asks for this scrape. With `mode` it is the least.
     pub fn list_price(&self) -> u64 {
         self.price().list
+    }
+
+    /// Checks the options, and gives the request that they stand for.
+    pub fn order(&self) -> Result<Order> {
+        if let Some(refusal) = &self.refusal {
+            return Err(Error::invalid(refusal));
+        }
+        let method = match self.method.as_str() {
+            "" => Method::GET,
+            name => method_among(name, &[Method::GET, Method::POST, Method::PUT])?,
+        };
+        parse_target(&self.url)?;
+        self.check()?;
+        let body = self.data.clone().unwrap_or_default();
+        if method == Method::GET && !body.is_empty() {
+            return Err(Error::invalid("a body in `data` needs the `method` POST or PUT"));
+        }
+        let (target, headers) = (self.query().into_string(), self.headers.checked()?);
+        Ok(Order { method, target, headers, body, price: Some(self.price()) })
     }
 
     /// The statuses that go on the wire, where a custom parameter may have replaced the field.
@@ -222,30 +252,5 @@ impl Scrape {
             query.pair(name, value);
         }
         query
-    }
-}
-
-impl PageOptions for Scrape {
-    fn url(&self) -> &str {
-        &self.url
-    }
-
-    fn set_url(&mut self, url: &str) {
-        url.clone_into(&mut self.url);
-    }
-
-    fn order(&self) -> Result<Order> {
-        let method = match self.method.as_str() {
-            "" => Method::GET,
-            name => method_among(name, &[Method::GET, Method::POST, Method::PUT])?,
-        };
-        parse_target(&self.url)?;
-        self.check()?;
-        let body = self.data.clone().unwrap_or_default();
-        if method == Method::GET && !body.is_empty() {
-            return Err(Error::invalid("a body in `data` needs the `method` POST or PUT"));
-        }
-        let (target, headers) = (self.query().into_string(), self.headers.checked()?);
-        Ok(Order { method, target, headers, body, price: Some(self.price()) })
     }
 }

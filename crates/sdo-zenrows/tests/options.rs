@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sdo_proto::{ConfigKind, Error, ErrorKind, PageOptions, SansIo, Settings};
+use sdo_proto::{ConfigKind, Error, ErrorKind, SansIo, Settings};
 use sdo_zenrows::{
     Extract, Mode, Output, Resource, ResponseType, Scrape, ScreenshotFormat, ZenRows,
 };

@@ -2,7 +2,7 @@
 
 use sdo_proto::http::Response;
 use sdo_proto::machine::{Step, Tick, Time};
-use sdo_proto::{ApiKind, Billing, ErrorKind, Page, Provider, SansIo, Settings};
+use sdo_proto::{ApiKind, Billing, Client, ErrorKind, Page, Result, SansIo, Settings};
 use sdo_zenrows::{Scrape, ZenRows, ZenRowsPage};
 
 type Headers<'a> = &'a [(&'a str, &'a str)];
@@ -21,6 +21,18 @@ fn page(scrape: &Scrape, status: u16, headers: Headers<'_>, body: &str) -> Page 
     let reply = Response::builder().status(status);
     let reply = headers.iter().fold(reply, |reply, &(name, value)| reply.header(name, value));
     client().page(scrape, reply.body(body).unwrap()).unwrap()
+}
+
+fn fetched(status: u16, body: &str) -> Result<Page> {
+    let tick = Tick::new(Time::EPOCH, 0);
+    let Step::Send(.., attempt) = client().fetch("https://a.example").step(&tick) else {
+        panic!("nothing was sent");
+    };
+    let reply = Response::builder().status(status).header(PROBLEM.0, PROBLEM.1).body(body);
+    let Step::Done(outcome) = attempt.reply(reply.unwrap()).step(&tick) else {
+        panic!("the call goes on");
+    };
+    outcome
 }
 
 #[test]
@@ -83,17 +95,25 @@ fn a_free_error_page_stands_for_a_refusal() {
     let table = [
         (400, "REQS004", ApiKind::Validation, false),
         (401, "AUTH003", ApiKind::Auth, false),
-        (401, "RESP001", ApiKind::Other, false),
-        (402, "AUTH004", ApiKind::Auth, false),
-        (413, "RESP005", ApiKind::Other, false),
+        (400, "REQS002", ApiKind::Gateway, false),
+        (401, "RESP001", ApiKind::Gateway, false),
+        (402, "AUTH004", ApiKind::InsufficientCredits, false),
+        (402, "AUTH005", ApiKind::Auth, false),
+        (402, "AUTH010", ApiKind::Validation, false),
+        (403, "AUTH009", ApiKind::Auth, false),
+        (403, "BLK0001", ApiKind::Auth, false),
+        (403, "REQS007", ApiKind::Validation, false),
+        (413, "RESP005", ApiKind::Validation, false),
         (422, "RESP001", ApiKind::Gateway, true),
         (429, "AUTH006", ApiKind::Concurrency, true),
-        (429, "AUTH008", ApiKind::RateLimited, true),
+        (429, "AUTH008", ApiKind::Concurrency, true),
+        (429, "RESP001", ApiKind::Gateway, true),
+        (503, "RESP009", ApiKind::Concurrency, true),
         (504, "CTX0002", ApiKind::Gateway, false),
     ];
     for (status, code, kind, retryable) in table {
         let body = format!(r#"{{"code":"{code}","title":"No","detail":"secret-key"}}"#);
-        let error = ZenRows::<SansIo>::refusal(&page(&plain(), status, &[PROBLEM], &body)).unwrap();
+        let error = fetched(status, &body).unwrap_err();
         assert_eq!(
             (error.kind(), error.is_retryable()),
             (ErrorKind::Api(kind), retryable),
@@ -102,7 +122,7 @@ fn a_free_error_page_stands_for_a_refusal() {
         assert_eq!((error.code(), error.message()), (Some(code), Some("No: ***")));
     }
     for status in [200, 302, 404] {
-        assert!(ZenRows::<SansIo>::refusal(&page(&plain(), status, &[PROBLEM], "{}")).is_none());
+        assert_eq!(fetched(status, "{}").unwrap().status(), status);
     }
 }
 

@@ -3,7 +3,7 @@
 use sdo_gofetch::webhooks::Notification;
 use sdo_proto::http::Response;
 use sdo_proto::scrapedo::jobs::TaskResult;
-use sdo_proto::{ErrorKind, Fetch, Json, Page, PageOptions, Scrape};
+use sdo_proto::{ErrorKind, Fetch, Json, Page, Scrape};
 use serde_json::Value;
 
 use crate::Input;
@@ -136,9 +136,9 @@ pub fn json(input: &mut Input<'_>) {
         drop(Notification::unverified(&body, None));
         input.reach("object");
     }
-    reads_back::<Scrape>(input, text);
-    reads_back::<sdo_zenrows::Scrape>(input, text);
-    reads_back::<Fetch>(input, text);
+    reads_back(input, text, Scrape::from_json);
+    reads_back(input, text, sdo_zenrows::Scrape::from_json);
+    reads_back(input, text, Fetch::from_json);
 }
 
 /// JSON whose keys, scalars and pieces of strings come from the three lists. It is now and then broken.
@@ -197,11 +197,14 @@ fn same(ours: &Value, theirs: &Value) -> bool {
     }
 }
 
-fn reads_back<T: PageOptions + PartialEq + std::fmt::Debug>(input: &mut Input<'_>, text: &str) {
-    match T::from_json(text) {
+fn reads_back<T>(input: &mut Input<'_>, text: &str, from_json: fn(&str) -> sdo_proto::Result<T>)
+where
+    T: Default + PartialEq + serde::Serialize + std::fmt::Debug,
+{
+    match from_json(text) {
         Ok(options) => {
             let written = serde_json::to_string(&options).expect(text);
-            assert_eq!(T::from_json(&written).expect(&written), options);
+            assert_eq!(from_json(&written).expect(&written), options);
             if options != T::default() {
                 input.reach("options");
             }

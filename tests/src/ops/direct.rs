@@ -1,6 +1,6 @@
 //! The ops of direct fetch.
 
-use sdo_proto::{Direct, Fetch, PageOptions, Settings};
+use sdo_proto::{Direct, Fetch, Settings};
 
 use super::{Failure, Outcome, unknown};
 use crate::Backend;

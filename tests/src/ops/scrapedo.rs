@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sdo_proto::scrapedo::jobs::{JobFilter, JobOptions, TaskResult};
-use sdo_proto::{PageOptions, Scrape, ScrapeDo, Settings};
+use sdo_proto::{Scrape, ScrapeDo, Settings};
 use serde_json::json;
 use serde_json::value::RawValue;
 

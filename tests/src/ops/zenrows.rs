@@ -1,6 +1,6 @@
 //! The ops of ZenRows.
 
-use sdo_proto::{PageOptions, Settings};
+use sdo_proto::Settings;
 use sdo_zenrows::{Scrape, ZenRows, ZenRowsPage};
 use serde_json::json;
 

@@ -20,7 +20,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
-use sdo_ureq::{ApiKind, Billing, ErrorKind, Limiter, Provider, Stop};
+use sdo_ureq::{ApiKind, Billing, ErrorKind, Limiter, Stop};
 
 use self::line::{Line, Pass};
 pub use self::report::{Halt, Progress, Summary};
@@ -39,8 +39,8 @@ const LONGEST_PROBE_PAUSE: Duration = Duration::from_secs(30);
 const MOST_UNANSWERED: usize = 100;
 
 /// Runs the queue of `prepared` to its end, or to a halt.
-pub(crate) fn run<P: Provider + Sync>(
-    prepared: &mut Prepared<'_, P>,
+pub(crate) fn run(
+    prepared: &mut Prepared<'_>,
     slots: usize,
     observer: &mut dyn FnMut(&Progress),
 ) -> Option<Halt> {

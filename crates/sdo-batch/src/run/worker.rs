@@ -32,16 +32,16 @@ pub(super) enum News {
     Finished(Turn, thread::Result<Result<(Entry, Packed)>>),
 }
 
-pub(super) struct Crew<'a, P: Provider> {
-    pub(super) client: &'a P,
+pub(super) struct Crew<'a> {
+    pub(super) client: &'a dyn Provider,
     pub(super) driver: Blocking,
-    pub(super) template: &'a Template<P::Options>,
+    pub(super) template: &'a Template,
     pub(super) packer: Packer,
     pub(super) jobs: Mutex<Receiver<Job>>,
     pub(super) news: Sender<News>,
 }
 
-impl<P: Provider> Crew<'_, P> {
+impl Crew<'_> {
     pub(super) fn work(&self) {
         while let Some(job) = self.next_job() {
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.fetch(&job)));
@@ -61,9 +61,6 @@ impl<P: Provider> Crew<'_, P> {
         // What is free may be sent again after a crash, and needs no mark.
         let page =
             if job.turn.is_paid { self.send_marked(call, job) } else { self.driver.run(call) }?;
-        if let Some(refusal) = P::refusal(&page) {
-            return Err(refusal);
-        }
         let packed = self.packer.pack(&page, self.client.session().secret());
         Ok((job.turn.entry.done(&page), packed.map_err(|why| page.own(why.into()))?))
     }

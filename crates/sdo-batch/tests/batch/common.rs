@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sdo_batch::{Batch, Export, Input, Record, State, Summary};
 use sdo_mock::{Sandbox, SandboxBuilder};
-use sdo_ureq::{Blocking, Provider, ScrapeDo, Settings};
+use sdo_ureq::{Blocking, ScrapeDo, Settings};
 use tempfile::TempDir;
 
 pub(crate) type Client = ScrapeDo<Blocking>;
@@ -47,11 +47,11 @@ impl Shop {
         ScrapeDo::new(Blocking::new(), change(settings)).unwrap()
     }
 
-    pub(crate) fn batch<'a>(&self, client: &'a Client) -> Batch<'a, Client> {
+    pub(crate) fn batch<'a>(&self, client: &'a Client) -> Batch<'a> {
         Batch::new(client, Blocking::new()).sandbox(false)
     }
 
-    pub(crate) fn finish(&self, batch: Batch<'_, impl Provider + Sync>, input: &str) -> Summary {
+    pub(crate) fn finish(&self, batch: Batch<'_>, input: &str) -> Summary {
         batch.prepare(Input::new(input.as_bytes()), self.store()).unwrap().run().unwrap()
     }
 

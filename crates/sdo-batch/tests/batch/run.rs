@@ -163,7 +163,7 @@ fn concurrency_is_the_plans_or_the_settings() {
 fn changed_options_are_announced_and_sandbox_pages_are_never_real() {
     let shop = Shop::new(Sandbox::builder());
     let client = shop.client(|it| it);
-    let plan = |batch: Batch<'_, _>, input: &str| {
+    let plan = |batch: Batch<'_>, input: &str| {
         let prepared = batch.prepare(Input::new(input.as_bytes()), shop.store()).unwrap();
         let plan = (prepared.requests(), prepared.refetches());
         (plan, prepared.run().unwrap().total_credits)

@@ -30,7 +30,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             // As a bad option, so that the options that it names become flags.
-            Error::Input(text) if text.contains('`') => sdo_ureq::Error::invalid(text).into(),
+            Error::Input(text) if text.contains('`') => sdo_proto::Error::invalid(text).into(),
             Error::Options(error) => error.into(),
             Error::Io(error) => error.into(),
             Error::Input(_) | Error::Foreign(_) | Error::Newer { .. } => {

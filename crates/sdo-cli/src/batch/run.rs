@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 use sdo_batch::{Batch, Halt, Input, Progress, Summary, Tally};
-use sdo_ureq::scrapedo::parse_timeout;
-use sdo_ureq::{Blocking, Provider};
+use sdo_proto::scrapedo::parse_timeout;
+use sdo_proto::{Provider, Scrape};
+use sdo_ureq::Blocking;
 
 use super::interrupt::{INTERRUPTED, Interrupt};
 use crate::console;
 use crate::context::{Context, Global};
 use crate::failure::{AUTH, Failure, Outcome};
 use crate::input::InputFlags;
-use crate::options::{PageFlags, Service};
+use crate::options::PageFlags;
 
 const NOT_ALL_DONE: u8 = 5;
 
@@ -59,11 +60,8 @@ impl Command {
         context.settings.min_interval = self.min_interval.unwrap_or_default();
         context.settings.max_credits = self.max_credits;
         let job = Job { command: &self, sandbox: global.sandbox, interrupt };
-        match self.flags.service(&context)? {
-            Service::ScrapeDo(client, options) => job.run(&client, &context.driver, options),
-            Service::ZenRows(client, options) => job.run(&client, &context.driver, options),
-            Service::Direct(client, options) => job.run(&client, &context.direct_driver(), options),
-        }
+        let (provider, driver) = context.provider(self.flags.via)?;
+        job.run(&*provider, &driver, self.flags.scrape()?)
     }
 }
 
@@ -74,12 +72,7 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn run<P: Provider + Sync>(
-        &self,
-        client: &P,
-        driver: &Blocking,
-        options: P::Options,
-    ) -> Outcome {
+    fn run(&self, client: &dyn Provider, driver: &Blocking, options: Scrape) -> Outcome {
         let Job { command, sandbox, interrupt } = self;
         let began = Instant::now();
         let batch = Batch::new(client, driver.clone().drain_on(&interrupt.stop))

@@ -7,13 +7,13 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use sdo_batch::{Input, Row};
-use sdo_ureq::scrapedo::jobs::{CreatedJob, JobOptions};
-use sdo_ureq::{Json, PageOptions, Scrape};
+use sdo_proto::scrapedo::jobs::{CreatedJob, JobOptions, Jobs};
+use sdo_proto::{Json, Scrape};
+use sdo_ureq::Blocking;
 
-use super::Jobs;
 use super::shown::Shown;
-use crate::args::key_and_value;
 use crate::failure::{Failure, Outcome, UNUSABLE};
+use crate::flags::key_and_value;
 use crate::input::InputFlags;
 use crate::{console, output};
 
@@ -56,7 +56,7 @@ struct Options {
 }
 
 impl Targets {
-    pub(super) fn create(self, jobs: &Jobs) -> Outcome {
+    pub(super) fn create(self, jobs: &Jobs<Blocking>) -> Outcome {
         let urls = match &self.input {
             None => self.urls,
             Some(path) if path == Path::new("-") => self.read(Input::new(io::stdin()))?,
@@ -83,7 +83,7 @@ impl Targets {
 }
 
 impl Plugin {
-    pub(super) fn create(self, jobs: &Jobs) -> Outcome {
+    pub(super) fn create(self, jobs: &Jobs<Blocking>) -> Outcome {
         let (source, text) = match self.params_file {
             Some(path) => {
                 let source = format!("--params-file {}", path.display());

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use sdo_ureq::scrapedo::jobs::{Task, TaskResult};
-use sdo_ureq::{Error, ErrorKind, Wait};
+use sdo_proto::scrapedo::jobs::{Jobs, Task, TaskResult};
+use sdo_proto::{Error, ErrorKind, Wait};
+use sdo_ureq::Blocking;
 use serde_json::Value;
 
-use super::Jobs;
 use super::shown::Shown;
 use crate::failure::{FAILED, Failure, Outcome, STILL_RUNNING};
 use crate::select::Select;
@@ -41,7 +41,7 @@ struct Patience {
 }
 
 impl Job {
-    pub(super) fn wait(self, jobs: &Jobs) -> Outcome {
+    pub(super) fn wait(self, jobs: &Jobs<Blocking>) -> Outcome {
         let bar = progress_bar();
         let shown = bar.clone();
         let job = jobs.wait_with(&self.job, self.patience.limit(), move |job| {
@@ -59,7 +59,7 @@ impl Job {
 }
 
 impl Results {
-    pub(super) fn print(self, jobs: &Jobs) -> Outcome {
+    pub(super) fn print(self, jobs: &Jobs<Blocking>) -> Outcome {
         self.select.checked()?;
         let bar = progress_bar();
         if !bar.is_hidden() {

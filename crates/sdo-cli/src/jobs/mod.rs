@@ -6,15 +6,13 @@ mod shown;
 
 use std::num::NonZeroU32;
 
+use sdo_proto::scrapedo::jobs::{JobFilter, JobList, Jobs, State, TaskResult};
 use sdo_ureq::Blocking;
-use sdo_ureq::scrapedo::jobs::{JobFilter, JobList, State, TaskResult};
 
 use self::shown::Shown;
 use crate::context::Context;
 use crate::failure::{FAILED, Failure, Outcome, STILL_RUNNING};
 use crate::{console, output};
-
-type Jobs = sdo_ureq::scrapedo::jobs::Jobs<Blocking>;
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
@@ -99,7 +97,7 @@ impl Command {
 }
 
 impl Task {
-    fn print(self, jobs: &Jobs) -> Outcome {
+    fn print(self, jobs: &Jobs<Blocking>) -> Outcome {
         let result = jobs.result(&self.job, &self.task)?;
         let TaskResult { status_code, url, state, error_message, .. } = &result;
         let code = if state.is_active() { STILL_RUNNING } else { FAILED };
@@ -120,7 +118,7 @@ impl Task {
 }
 
 impl List {
-    fn print(self, jobs: &Jobs) -> Outcome {
+    fn print(self, jobs: &Jobs<Blocking>) -> Outcome {
         let mut filter = JobFilter::new();
         filter.page = self.page.map_or(0, u32::from);
         filter.page_size = self.page_size.map_or(0, u32::from);

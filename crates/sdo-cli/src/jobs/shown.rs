@@ -1,7 +1,7 @@
 //! Job replies in the JSON that scripts for the vendor's `sdo` expect: a list or map that the
 //! service left out is `null`, and so are `Jobs` and `Tasks` when empty.
 
-use sdo_ureq::scrapedo::jobs::{CreatedJob, Job, JobList, TaskResult};
+use sdo_proto::scrapedo::jobs::{CreatedJob, Job, JobList, TaskResult};
 use serde::Serialize;
 use serde_json::Value;
 

@@ -59,7 +59,8 @@ pub enum ConfigKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ApiKind {
-    /// The credential is refused. On Scrape.do and ZenRows, spent credits look the same.
+    /// The credential is refused. `ScrapeDo::scrape` gives spent credits this kind too, as its
+    /// gateway does.
     Auth,
     /// The service will not take these parameters.
     Validation,
@@ -292,6 +293,11 @@ impl Error {
     #[must_use]
     pub fn with_source(mut self, source: impl StdError + Send + Sync + 'static) -> Self {
         self.0.source = Some(Arc::new(source));
+        self
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
         self
     }
 

@@ -18,10 +18,11 @@ use crate::machine::batch::Batch;
 use crate::machine::call::Call;
 use crate::machine::exchange::Delivery;
 use crate::machine::scrapes::Scrapes;
-use crate::page::Dialect;
-use crate::route::provider::{Order, PageOptions, Provider};
+use crate::page::dialect::Dialect;
+use crate::route::provider::{Client, Order, Provider};
+use crate::scrapedo::Output;
 use crate::wire::{self, Headers, basic_authentication, header_value, invalid_target};
-use crate::{Driver, Page, Result, SansIo, Settings};
+use crate::{Driver, Error, Page, Result, SansIo, Scrape, Settings};
 
 const DEFAULTS: Defaults = Defaults::new(Duration::from_secs(30), 2, Duration::from_millis(500));
 
@@ -47,6 +48,9 @@ pub struct Fetch {
     pub url: String,
     /// Headers, which replace the client's own. Credentials do not follow a redirect to another origin.
     pub headers: Headers,
+    /// Why the [`Scrape`] that this was made from cannot be fetched directly.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    refusal: Option<String>,
 }
 
 crate::options_from_url!(Fetch);
@@ -54,7 +58,7 @@ crate::options_from_url!(Fetch);
 impl Fetch {
     /// A plain fetch of `url`.
     pub fn new(url: impl Into<String>) -> Self {
-        Fetch { url: url.into(), headers: Headers::default() }
+        Fetch { url: url.into(), ..Fetch::default() }
     }
 
     /// Sets a header, in place of any of that name.
@@ -62,18 +66,17 @@ impl Fetch {
         self.headers.set(name, value);
         self
     }
-}
 
-impl PageOptions for Fetch {
-    fn url(&self) -> &str {
-        &self.url
-    }
-
-    fn set_url(&mut self, url: &str) {
-        url.clone_into(&mut self.url);
+    /// Reads the options from a JSON object. A field that is `null` counts as not given, and an
+    /// error names the field at fault.
+    pub fn from_json(text: &str) -> Result<Self> {
+        crate::page::json::config(text)
     }
 
     fn order(&self) -> Result<Order> {
+        if let Some(refusal) = &self.refusal {
+            return Err(Error::invalid(refusal));
+        }
         let url = wire::parse_target(&self.url)?;
         let mut headers = self.headers.checked()?;
         if let Some(basic) = basic_authentication(&url) {
@@ -86,6 +89,26 @@ impl PageOptions for Fetch {
     }
 }
 
+/// The URL, headers and cookies. If any other option is set, the fetch fails and names it.
+impl From<&Scrape> for Fetch {
+    fn from(scrape: &Scrape) -> Self {
+        let mut supported = vec!["headers", "custom_headers", "set_cookies"];
+        // These values only spell out what a direct fetch does anyway.
+        supported.extend(scrape.method.eq_ignore_ascii_case("GET").then_some("method"));
+        supported.extend((!scrape.renders()).then_some("render_mode"));
+        supported.extend((scrape.output == Some(Output::Raw)).then_some("output"));
+        let refusal = (scrape.unsupported_option(&supported))
+            .map(|option| format!("`{option}` has no counterpart in a direct fetch"));
+        Fetch { url: scrape.url.clone(), headers: scrape.headers_with_cookies(), refusal }
+    }
+}
+
+impl From<Scrape> for Fetch {
+    fn from(scrape: Scrape) -> Self {
+        Fetch::from(&scrape)
+    }
+}
+
 impl<D: Driver> Direct<D> {
     /// A client with these settings.
     pub fn new(driver: D, settings: Settings) -> Result<Self> {
@@ -94,7 +117,7 @@ impl<D: Driver> Direct<D> {
 
     /// Fetches one page. Pass a URL, or a [`Fetch`] with headers.
     pub fn scrape(&self, fetch: impl Into<Fetch>) -> D::Reply<Page> {
-        self.driver.run(self.page_call(&fetch.into()))
+        self.driver.run(self.call(&fetch.into()))
     }
 
     /// Fetches many pages, `concurrency` at a time. The input is read lazily, and each result
@@ -103,11 +126,11 @@ impl<D: Driver> Direct<D> {
         &self,
         fetches: I,
         concurrency: usize,
-    ) -> D::Batch<Scrapes<Direct<SansIo>, I::IntoIter>, Page>
+    ) -> D::Batch<Scrapes<Direct<SansIo>, Fetch, I::IntoIter>, Page>
     where
         I: IntoIterator<Item: Into<Fetch>>,
     {
-        let calls = Scrapes::new(self.with_driver(SansIo), fetches.into_iter());
+        let calls = Scrapes::new(self.with_driver(SansIo), Direct::scrape, fetches.into_iter());
         self.driver.batch(Batch::new(calls, concurrency))
     }
 }
@@ -122,14 +145,13 @@ impl<D> Direct<D> {
     pub fn limiter(&self) -> &Limiter {
         self.session.limiter()
     }
-}
 
-impl<D> Provider for Direct<D> {
-    type Options = Fetch;
+    /// The driver through which the client sends.
+    pub fn driver(&self) -> &D {
+        &self.driver
+    }
 
-    const NAME: &'static str = "direct";
-
-    fn page_call(&self, fetch: &Fetch) -> Call<Page> {
+    fn call(&self, fetch: &Fetch) -> Call<Page> {
         let session = &self.session;
         session.call(|| {
             let Order { method, target, headers, body, .. } = fetch.order()?;
@@ -140,9 +162,29 @@ impl<D> Provider for Direct<D> {
                     .get::<Delivery>()
                     .and_then(|delivery| delivery.last_hop.as_ref());
                 let url = last_hop.map_or(target, ToString::to_string);
-                Page::delivered(response, &Dialect::NONE, Secret::default()).fetched_from(url)
+                Page::delivered(response, &Dialect::DIRECT, Secret::default()).fetched_from(url)
             }))
         })
+    }
+}
+
+impl<D: Driver + Send + Sync + 'static> Client<D> for Direct<D> {
+    fn driver(&self) -> &D {
+        &self.driver
+    }
+}
+
+impl<D: Send + Sync> Provider for Direct<D> {
+    fn name(&self) -> &'static str {
+        Dialect::DIRECT.service
+    }
+
+    fn order(&self, scrape: &Scrape) -> Result<Order> {
+        Fetch::from(scrape).order().map_err(|error| error.redacted(self.session.secret()))
+    }
+
+    fn page_call(&self, scrape: &Scrape) -> Call<Page> {
+        self.call(&scrape.into())
     }
 
     fn session(&self) -> &Session {

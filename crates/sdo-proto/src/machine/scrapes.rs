@@ -2,29 +2,30 @@
 
 use std::fmt;
 
+use crate::Page;
 use crate::machine::call::Call;
-use crate::{Page, Provider};
 
 /// The call for each of an iterator's URLs or options, made as it is read.
 // A closure in its place would put `I::IntoIter` into the batch's hidden type. The compiler then
 // cannot prove a future `Send` that holds a batch of `links.iter().map(..)` over an `.await`.
-pub struct Scrapes<P, I> {
-    provider: P,
+pub struct Scrapes<C, O, I> {
+    client: C,
+    call: fn(&C, O) -> Call<Page>,
     input: I,
 }
 
-impl<P, I> Scrapes<P, I> {
-    /// The calls with which `provider` fetches `input`.
-    pub fn new(provider: P, input: I) -> Self {
-        Scrapes { provider, input }
+impl<C, O, I> Scrapes<C, O, I> {
+    /// The calls that `call` makes of `client` and each item of `input`.
+    pub fn new(client: C, call: fn(&C, O) -> Call<Page>, input: I) -> Self {
+        Scrapes { client, call, input }
     }
 }
 
-impl<P: Provider, I: Iterator<Item: Into<P::Options>>> Iterator for Scrapes<P, I> {
+impl<C, O, I: Iterator<Item: Into<O>>> Iterator for Scrapes<C, O, I> {
     type Item = Call<Page>;
 
     fn next(&mut self) -> Option<Call<Page>> {
-        Some(self.provider.page_call(&self.input.next()?.into()))
+        Some((self.call)(&self.client, self.input.next()?.into()))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -32,7 +33,7 @@ impl<P: Provider, I: Iterator<Item: Into<P::Options>>> Iterator for Scrapes<P, I
     }
 }
 
-impl<P, I> fmt::Debug for Scrapes<P, I> {
+impl<C, O, I> fmt::Debug for Scrapes<C, O, I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scrapes").finish_non_exhaustive()
     }

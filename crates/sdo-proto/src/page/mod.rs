@@ -1,5 +1,7 @@
 //! A delivered reply, read the same way whichever service it came from.
 
+pub(crate) mod dialect;
+mod document;
 pub(crate) mod json;
 pub(crate) mod raw;
 
@@ -10,47 +12,13 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 
+use self::dialect::Dialect;
 use crate::client::error::Refusal;
 use crate::client::redact::Secret;
 use crate::machine::exchange::Delivery;
 use crate::wire::text;
 use crate::wire::{header_text, integer_header, signed_header};
 use crate::{ApiKind, Billing, Error, Response, Result};
-
-/// The headers, in lower case, in which a service reports on a page. Start from
-/// [`Dialect::NONE`].
-#[derive(Debug, Clone, Copy)]
-#[allow(missing_docs)] // Each is named for the method of `Page` that reads it.
-#[non_exhaustive]
-pub struct Dialect {
-    pub cost: Option<&'static str>,
-    pub remaining_credits: Option<&'static str>,
-    pub initial_status: Option<&'static str>,
-    pub target_url: Option<&'static str>,
-    pub resolved_url: Option<&'static str>,
-    pub redirected_location: Option<&'static str>,
-    pub cookies: Option<&'static str>,
-    pub request_id: Option<&'static str>,
-}
-
-impl Dialect {
-    /// No service stands between, so no header is trusted to speak for one.
-    pub const NONE: Dialect = Dialect {
-        cost: None,
-        remaining_credits: None,
-        initial_status: None,
-        target_url: None,
-        resolved_url: None,
-        redirected_location: None,
-        cookies: None,
-        request_id: None,
-    };
-
-    /// The credits that `headers` say were charged.
-    pub fn cost_in(&self, headers: &HeaderMap) -> Option<u64> {
-        integer_header(headers, self.cost?).filter(|&credits| credits < 1 << 53)
-    }
-}
 
 /// A page: its status, its headers as they came, and its decompressed body.
 ///
@@ -61,6 +29,7 @@ pub struct Page {
     headers: HeaderMap,
     body: Vec<u8>,
     billing: Billing,
+    asked_url: Option<String>,
     fetched_url: Option<String>,
     is_utf8: bool,
     dialect: &'static Dialect,
@@ -190,6 +159,21 @@ impl Page {
             .or_else(|| self.header(self.dialect.resolved_url?))
     }
 
+    /// The page's own address, against which its links resolve: the URL after the target's
+    /// redirects or, if the service does not tell it, the URL that was asked for.
+    pub fn final_url(&self) -> Option<Cow<'_, str>> {
+        (self.resolved_url().or_else(|| self.asked_url.as_deref().map(Cow::Borrowed)))
+            .or_else(|| self.target_url())
+    }
+
+    /// The first value of one of the target's own headers, which ZenRows gives under a prefix.
+    pub fn target_header(&self, name: &str) -> Option<Cow<'_, str>> {
+        let mut prefixes = self.dialect.target_header_prefixes.iter();
+        prefixes
+            .find_map(|prefix| self.header(&[prefix, name].concat()))
+            .or_else(|| self.header(name))
+    }
+
     /// Where the target redirects to, when redirects are not followed (Scrape.do).
     pub fn redirected_location(&self) -> Option<Cow<'_, str>> {
         self.header(self.dialect.redirected_location?)
@@ -218,11 +202,27 @@ impl Page {
             headers: head.headers,
             body,
             billing,
+            asked_url: None,
             fetched_url: None,
             is_utf8: false,
             dialect,
             secret,
         }
+    }
+
+    /// A page that was stored, which then reads as it did when it was fresh. `service` is its
+    /// provider's [`name`](crate::Provider::name), and the body is decompressed. Its billing is
+    /// [`Billing::No`], since reading it again is free; [`cost`](Page::cost) tells what it cost then.
+    pub fn stored(service: &str, response: Response, final_url: Option<String>) -> Self {
+        let page = Page::delivered(response, Dialect::of(service), Secret::default());
+        Page { asked_url: final_url, ..page }
+    }
+
+    /// Notes the URL that was asked for, for [`final_url`](Page::final_url).
+    #[must_use]
+    pub fn asked_for(mut self, url: String) -> Self {
+        self.asked_url = Some(url);
+        self
     }
 
     /// Makes an error about this page fit to leave: redacted, and with the page's billing.

@@ -11,7 +11,6 @@ use crate::client::session::{Defaults, ExchangeBuilder, Session, credential};
 use crate::client::settings::given;
 use crate::limit::prices::{Charge, site};
 use crate::machine::call::Call;
-use crate::route::provider::PageOptions;
 use crate::wire::{self, base_url, encode, is_digits};
 use crate::{Error, Page, Request, Response, Result, Settings};
 
@@ -79,7 +78,9 @@ impl Api {
     }
 
     pub(super) fn scrape(&self, scrape: &Scrape) -> Call<Page> {
-        self.session.call(|| Ok(self.scrape_exchange(scrape)?.call().map(self.page_reader())))
+        let (read, url) = (self.page_reader(), scrape.url.clone());
+        let page = |response| read(response).asked_for(url);
+        self.session.call(|| Ok(self.scrape_exchange(scrape)?.call().map(page)))
     }
 
     pub(super) fn scrape_exchange(&self, scrape: &Scrape) -> Result<ExchangeBuilder> {

@@ -7,7 +7,7 @@ use super::action::Action;
 use super::scrape::{RenderMode, Scrape};
 use crate::client::rules::{at_most_one, in_range, method_among, need};
 use crate::wire::is_digits;
-use crate::{Error, Json, Result};
+use crate::{Error, Result};
 
 impl Scrape {
     pub(super) fn check(&self) -> Result<()> {
@@ -73,9 +73,7 @@ impl Scrape {
 
     /// The method, the caller's headers and the body.
     pub(super) fn message(&self) -> Result<(Method, HeaderMap, Vec<u8>)> {
-        let json = self.json.as_ref().map(Json::text).transpose()?.filter(|&text| text != "null");
-        at_most_one(&[("json", json.is_some()), ("data", self.data.is_some())])?;
-        let body = json.map(str::as_bytes).or(self.data.as_deref());
+        let (body, is_json) = self.body()?.unzip();
         let method = match self.method.as_str() {
             "" if body.is_some() => Method::POST,
             "" => Method::GET,
@@ -94,7 +92,7 @@ impl Scrape {
             return Err(Error::invalid(format!("`render` works only with GET, not with {method}")));
         }
         let mut headers = self.headers.checked()?;
-        if json.is_some() && headers.get(CONTENT_TYPE).is_none_or(HeaderValue::is_empty) {
+        if is_json == Some(true) && headers.get(CONTENT_TYPE).is_none_or(HeaderValue::is_empty) {
             headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         }
         Ok((method, headers, body.unwrap_or_default().to_vec()))

@@ -10,24 +10,12 @@ use crate::client::error::Refusal;
 use crate::machine::classifier::{Classifier, Retry, Ruling};
 use crate::machine::fault::FaultKind;
 use crate::machine::time::Time;
-use crate::page::Dialect;
+use crate::page::dialect::{Dialect, INITIAL_STATUS, REMAINING_CREDITS};
 use crate::page::json::{self, Lenient};
 use crate::wire::{retry_after_seconds, signed_header};
-use crate::{ApiKind, Billing, Error, Request, Response};
+use crate::{ApiKind, Billing, Error, ErrorKind, Request, Response};
 
-const INITIAL_STATUS: &str = "scrape.do-initial-status-code";
-const REMAINING_CREDITS: &str = "scrape.do-remaining-credits";
-
-pub(super) static DIALECT: Dialect = Dialect {
-    cost: Some("scrape.do-request-cost"),
-    remaining_credits: Some(REMAINING_CREDITS),
-    initial_status: Some(INITIAL_STATUS),
-    target_url: Some("scrape.do-target-url"),
-    resolved_url: Some("scrape.do-resolved-url"),
-    redirected_location: Some("scrape.do-target-redirected-location"),
-    cookies: Some("scrape.do-cookies"),
-    request_id: Some("scrape.do-request-id"),
-};
+pub(super) static DIALECT: Dialect = Dialect::SCRAPEDO;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rules {
@@ -96,6 +84,17 @@ impl Classifier for Rules {
         };
         Some(retry.error.and_then(Error::retry_after).unwrap_or(backoff).min(retry.max_backoff))
     }
+}
+
+/// The gateway answers 401 both to a wrong token and to spent credits. Only its message tells which.
+pub(super) fn telling_spent_credits(error: Error) -> Error {
+    let speaks_of_credits = |message: &str| message.to_ascii_lowercase().contains("credit");
+    if error.kind() == ErrorKind::Api(ApiKind::Auth)
+        && error.message().is_some_and(speaks_of_credits)
+    {
+        return error.with_kind(ErrorKind::Api(ApiKind::InsufficientCredits));
+    }
+    error
 }
 
 fn is_safe(method: &Method) -> bool {

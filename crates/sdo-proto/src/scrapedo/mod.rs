@@ -5,6 +5,7 @@ mod api;
 mod check;
 mod classify;
 pub mod jobs;
+mod options;
 mod plugin;
 mod report;
 mod scrape;
@@ -22,13 +23,15 @@ pub use self::usage::Usage;
 use serde::Serialize;
 
 use self::api::Api;
+use self::classify::telling_spent_credits;
 use self::jobs::Jobs;
 use crate::client::session::Session;
 use crate::limit::queue::Limiter;
 use crate::machine::batch::Batch;
 use crate::machine::call::Call;
 use crate::machine::scrapes::Scrapes;
-use crate::route::provider::Provider;
+use crate::page::dialect::Dialect;
+use crate::route::provider::{Client, Order, Provider};
 use crate::{Driver, Page, Request, Result, SansIo, Settings};
 
 /// A Scrape.do client. The driver `D` makes it blocking, async or hand-stepped.
@@ -70,11 +73,11 @@ impl<D: Driver> ScrapeDo<D> {
         &self,
         scrapes: I,
         concurrency: usize,
-    ) -> D::Batch<Scrapes<ScrapeDo<SansIo>, I::IntoIter>, Page>
+    ) -> D::Batch<Scrapes<ScrapeDo<SansIo>, Scrape, I::IntoIter>, Page>
     where
         I: IntoIterator<Item: Into<Scrape>>,
     {
-        let calls = Scrapes::new(self.with_driver(SansIo), scrapes.into_iter());
+        let calls = Scrapes::new(self.with_driver(SansIo), ScrapeDo::scrape, scrapes.into_iter());
         self.driver.batch(Batch::new(calls, concurrency))
     }
 
@@ -111,12 +114,20 @@ impl<D> ScrapeDo<D> {
         response: http::Response<impl AsRef<[u8]>>,
     ) -> Result<Page> {
         let exchange = self.api.scrape_exchange(scrape).map_err(|error| self.api.hide(error))?;
-        exchange.read(response).map(self.api.page_reader())
+        exchange
+            .read(response)
+            .map(self.api.page_reader())
+            .map(|page| page.asked_for(scrape.url.clone()))
     }
 
     /// The same client, limiter included, on another driver.
     pub fn with_driver<E: Driver>(&self, driver: E) -> ScrapeDo<E> {
         ScrapeDo { api: self.api.clone(), driver }
+    }
+
+    /// The driver through which the client sends.
+    pub fn driver(&self) -> &D {
+        &self.driver
     }
 
     /// The limiter, which tells what is in flight and what has been spent.
@@ -130,13 +141,23 @@ impl<D> ScrapeDo<D> {
     }
 }
 
-impl<D> Provider for ScrapeDo<D> {
-    type Options = Scrape;
+impl<D: Driver + Send + Sync + 'static> Client<D> for ScrapeDo<D> {
+    fn driver(&self) -> &D {
+        &self.driver
+    }
+}
 
-    const NAME: &'static str = "scrapedo";
+impl<D: Send + Sync> Provider for ScrapeDo<D> {
+    fn name(&self) -> &'static str {
+        Dialect::SCRAPEDO.service
+    }
+
+    fn order(&self, scrape: &Scrape) -> Result<Order> {
+        scrape.order().map_err(|error| self.api.hide(error))
+    }
 
     fn page_call(&self, scrape: &Scrape) -> Call<Page> {
-        self.api.scrape(scrape)
+        self.api.scrape(scrape).map_err(telling_spent_credits)
     }
 
     fn session(&self) -> &Session {

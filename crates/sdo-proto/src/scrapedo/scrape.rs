@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::Action;
 use crate::client::billing::Price;
-use crate::route::provider::{Order, PageOptions};
+use crate::route::provider::Order;
 use crate::wire::fields::{body, millis, word};
 use crate::wire::{Headers, Query, check_target};
 use crate::{Json, Result};
@@ -43,7 +43,8 @@ pub(super) const DEAREST: u64 = 25;
 /// What a page costs on the dearest of the domains that have a price of their own.
 const DEAREST_SITE: u64 = 200;
 
-/// What to scrape through Scrape.do, and how.
+/// What to scrape, and how. The options are Scrape.do's. Any other [`Provider`](crate::Provider)
+/// takes those that it has a counterpart of, and refuses the rest by name.
 ///
 /// `false`, zero and empty mean unset. The options are checked when the call is made, and a bad
 /// one fails it before anything is sent. In serde, durations are milliseconds, and an unknown
@@ -153,6 +154,12 @@ impl Scrape {
         Scrape { url: url.into(), ..Scrape::default() }
     }
 
+    /// Reads the options from a JSON object. A field that is `null` counts as not given, and an
+    /// error names the field at fault.
+    pub fn from_json(text: &str) -> Result<Self> {
+        crate::page::json::config(text)
+    }
+
     crate::setters! {
         flags: render, super_proxy, disable_retry, custom_headers, extra_headers, forward_headers,
             show_websocket_requests, show_frames, screenshot, full_screenshot, return_json, pure_cookies,
@@ -224,11 +231,26 @@ impl Scrape {
             || self.forward_headers)
     }
 
+    /// Checks the options, and gives the request that they stand for on Scrape.do.
+    pub fn order(&self) -> Result<Order> {
+        check_target(&self.url)?;
+        self.check()?;
+        let (method, headers, body) = self.message()?;
+        Ok(Order {
+            method,
+            target: self.query()?.into_string(),
+            headers,
+            body,
+            price: Some(self.price()),
+        })
+    }
+
     pub(super) fn price(&self) -> Price {
         Price { list: self.list_price(), most: DEAREST, on_new_site: DEAREST_SITE }
     }
 
-    pub(super) fn renders(&self) -> bool {
+    /// Whether a browser is asked for, in either way.
+    pub fn renders(&self) -> bool {
         self.render || self.render_mode == Some(RenderMode::On)
     }
 
@@ -273,28 +295,5 @@ impl Scrape {
             query.pair(key, value);
         }
         Ok(query)
-    }
-}
-
-impl PageOptions for Scrape {
-    fn url(&self) -> &str {
-        &self.url
-    }
-
-    fn set_url(&mut self, url: &str) {
-        url.clone_into(&mut self.url);
-    }
-
-    fn order(&self) -> Result<Order> {
-        check_target(&self.url)?;
-        self.check()?;
-        let (method, headers, body) = self.message()?;
-        Ok(Order {
-            method,
-            target: self.query()?.into_string(),
-            headers,
-            body,
-            price: Some(self.price()),
-        })
     }
 }

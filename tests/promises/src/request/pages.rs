@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use sdo_proto::{Direct, Fetch, PageOptions, SansIo, Scrape, ScrapeDo};
+use sdo_proto::service::read_config;
+use sdo_proto::{Direct, Fetch, SansIo, Scrape, ScrapeDo};
 use sdo_zenrows::ZenRows;
 use serde_json::{Map, Value, json};
 use url::Url;
@@ -137,7 +138,7 @@ pub(super) fn direct(case: &mut Case<'_, '_>) {
 }
 
 /// Some of `fields` with a target, and the pairs that those fields stand for.
-fn options<T: PageOptions>(
+fn options<T: serde::de::DeserializeOwned>(
     case: &mut Case<'_, '_>,
     fields: &[Field],
 ) -> (T, BTreeMap<String, String>) {
@@ -165,8 +166,8 @@ fn options<T: PageOptions>(
         (!text.is_empty()).then(|| (if wire.is_empty() { name } else { wire }.to_owned(), text))
     };
     let query = fields.iter().filter_map(pair).collect();
-    let mut options = T::from_json(&Value::Object(config).to_string()).expect("known options");
-    options.set_url(&target(case));
+    config.insert("url".to_owned(), json!(target(case)));
+    let options = read_config(&Value::Object(config).to_string()).expect("known options");
     (options, query)
 }
 

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use sdo_proto::http::Method;
 use sdo_proto::machine::{Attempt, Call, FaultKind, Flow, Step, Tick, Time};
-use sdo_proto::{ApiKind, Billing, Error, ErrorKind, Page, Provider, Request, Result, SansIo};
-use sdo_zenrows::ZenRows;
+use sdo_proto::{ApiKind, Billing, Error, ErrorKind, Page, Request, Result};
 use url::Url;
 
 use super::reply::{self, Reply};
@@ -256,7 +255,7 @@ impl<'a> Player<'a> {
                 if self.order.rules == Rules::Direct {
                     assert_eq!(page.resolved_url().as_deref(), self.trail.last().map(Url::as_str));
                 }
-                let refusal = ZenRows::<SansIo>::refusal(page);
+                let refusal = page.clone().error_for_status().err();
                 let unreadable = page.json::<std::collections::BTreeMap<String, u8>>().err();
                 refusal.iter().chain(&unreadable).for_each(assert_hidden);
                 assert_unshown(&format!("{page:?}"));

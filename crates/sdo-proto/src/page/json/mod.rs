@@ -32,7 +32,9 @@ pub fn read_object(body: &[u8]) -> Result<serde_json::Value> {
     if value.is_object() { Ok(value) } else { Err(not_json("it is not an object")) }
 }
 
-pub(crate) fn config<T: DeserializeOwned>(text: &str) -> Result<T> {
+/// Reads options from a JSON object. A field that is `null` counts as not given, and an error names
+/// the field at fault.
+pub fn config<T: DeserializeOwned>(text: &str) -> Result<T> {
     let invalid = |why| Error::invalid(format!("the config is not a JSON object: {why}"));
     let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(text).map_err(invalid)?;
     fields.retain(|_, value| value.get() != "null");

@@ -1,39 +1,21 @@
 //! The flags that say how pages are fetched, and through which service.
 
-mod scrapedo;
-mod translate;
-
 use std::ffi::OsString;
+use std::str::FromStr;
+use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
-use sdo_ureq::{Blocking, Direct, Fetch, Scrape, ScrapeDo};
-use sdo_zenrows::ZenRows;
+use sdo_proto::{Error, Json, Scrape};
 
-use crate::args::key_and_value;
 use crate::console;
-use crate::context::Context;
-use crate::failure::Outcome;
+use crate::context::Via;
+use crate::failure::{Failure, Outcome};
+use crate::flags::{flag_for, key_and_value};
 
 const PROXY: &str = "Proxy";
 const REQUEST: &str = "Request";
 const BROWSER: &str = "Browser (these need --render)";
 const REPLY: &str = "Reply";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Via {
-    Scrapedo,
-    Zenrows,
-    Direct,
-}
-
-/// A client, and the options that the flags stand for there. Their URL is still empty.
-// One is made in a run.
-#[allow(clippy::large_enum_variant)]
-pub(crate) enum Service {
-    ScrapeDo(ScrapeDo<Blocking>, Scrape),
-    ZenRows(ZenRows<Blocking>, sdo_zenrows::Scrape),
-    Direct(Direct<Blocking>, Fetch),
-}
 
 /// Zero and the empty string mean unset. Words stay text here, since a missing token is reported
 /// before a wrong one.
@@ -162,28 +144,98 @@ pub(crate) struct PageFlags {
 }
 
 impl PageFlags {
-    pub(crate) fn service(&self, context: &Context) -> Outcome<Service> {
-        Ok(match self.via {
-            Via::Scrapedo => {
-                let (client, scrape) = (context.scrapedo()?, self.scrape()?);
-                self.refuse_params_with_flags()?;
-                if scrape.has_unsent_headers() {
-                    console::say(
-                        "notice: the target will not see your headers without --custom-headers, \
-                         --extra-headers or --forward-headers",
-                    );
-                }
-                Service::ScrapeDo(client, scrape)
+    /// The options that the flags stand for, on any service. Their URL is still empty.
+    pub(crate) fn scrape(&self) -> Outcome<Scrape> {
+        let text = |flag: &Option<String>| flag.clone().unwrap_or_default();
+        let millis = |flag: Option<u64>| Duration::from_millis(flag.unwrap_or(0));
+        let mut scrape = Scrape::default()
+            .geo_code(text(&self.geo_code))
+            .regional_geo_code(text(&self.regional_geo_code))
+            .zip_code(text(&self.zip_code))
+            .session_id(text(&self.session_id))
+            .set_cookies(text(&self.set_cookies))
+            .wait_selector(text(&self.wait_selector))
+            .particular_screenshot(text(&self.particular_screenshot))
+            .method(text(&self.method))
+            .timeout(millis(self.timeout))
+            .retry_timeout(millis(self.retry_timeout))
+            .custom_wait(millis(self.custom_wait))
+            .width(self.width.unwrap_or(0))
+            .height(self.height.unwrap_or(0));
+        scrape.render = self.render;
+        scrape.super_proxy = self.super_proxy;
+        scrape.disable_retry = self.disable_retry;
+        scrape.custom_headers = self.custom_headers;
+        scrape.extra_headers = self.extra_headers;
+        scrape.forward_headers = self.forward_headers;
+        scrape.block_resources = self.block_resources;
+        scrape.screenshot = self.screenshot;
+        scrape.full_screenshot = self.full_screenshot;
+        scrape.show_websocket_requests = self.show_websocket_requests;
+        scrape.show_frames = self.show_frames;
+        scrape.return_json = self.return_json;
+        scrape.pure_cookies = self.pure_cookies;
+        scrape.disable_redirection = self.disable_redirection;
+        scrape.transparent_response = self.transparent_response;
+        scrape.render_mode = word(&self.render_mode)?;
+        scrape.device = word(&self.device)?;
+        scrape.wait_until = word(&self.wait_until)?;
+        scrape.output = word(&self.output)?;
+        scrape.data = self.data.clone().map(|data| data.into_encoded_bytes());
+        scrape.json = self.data_json.as_deref().map(json_body).transpose()?;
+        if let Some(steps) = self.play_with_browser.as_deref().filter(|steps| !steps.is_empty()) {
+            scrape.play_with_browser = serde_json::from_str(steps).map_err(|why| {
+                Failure::mistake(format!("--play-with-browser is not a JSON array: {why}"))
+            })?;
+        }
+        for header in &self.header {
+            // The error does not quote it, since it may hold a password.
+            let no_colon = || Failure::mistake(r#"write --header as "Name: value""#);
+            let (name, value) = header.split_once(':').ok_or_else(no_colon)?;
+            scrape.headers.set(name.trim(), value.trim());
+        }
+        for (key, value) in &self.param {
+            if scrape.extra_params.insert(key.clone(), value.clone()).is_some() {
+                return Err(Failure::mistake(format!("--param {key} is given twice")));
             }
-            Via::Zenrows => {
-                Service::ZenRows(context.zenrows()?, translate::zenrows(self.scrape()?)?)
-            }
-            Via::Direct => Service::Direct(context.direct()?, translate::direct(self.scrape()?)?),
-        })
+        }
+        if self.via == Via::Scrapedo {
+            check_for_scrapedo(&scrape)?;
+        }
+        Ok(scrape)
     }
 
     pub(crate) fn takes_screenshot(&self) -> bool {
         let has_element = self.particular_screenshot.as_ref().is_some_and(|css| !css.is_empty());
         self.screenshot || self.full_screenshot || has_element
     }
+}
+
+fn check_for_scrapedo(scrape: &Scrape) -> Outcome {
+    // Such a parameter would skip its flag's checks, or be sent twice.
+    for key in scrape.extra_params.keys() {
+        if let Some(flag) = Scrape::option_for_param(key).and_then(flag_for) {
+            return Err(Failure::mistake(format!("--param {key} has a flag: use {flag}")));
+        }
+    }
+    if scrape.has_unsent_headers() {
+        console::say(
+            "notice: the target will not see your headers without --custom-headers, \
+             --extra-headers or --forward-headers",
+        );
+    }
+    Ok(())
+}
+
+fn word<T: FromStr<Err = Error>>(flag: &Option<String>) -> Result<Option<T>, Error> {
+    flag.as_deref().filter(|word| !word.is_empty()).map(str::parse).transpose()
+}
+
+fn json_body(text: &str) -> Outcome<Json> {
+    let json: Json =
+        text.parse().map_err(|why| Failure::mistake(format!("--data-json is {why}")))?;
+    if json.text()? == "null" {
+        return Err(Failure::mistake("--data-json may not be null"));
+    }
+    Ok(json)
 }
