@@ -60,6 +60,7 @@ pub use crate::page::Page;
 pub use crate::page::json::Json;
 pub use crate::page::raw::Raw;
 pub use crate::route::provider::{Client, Provider};
+pub use crate::route::verdict::Verdict;
 #[doc(inline)]
 pub use crate::scrapedo::{Scrape, ScrapeDo};
 pub use crate::wire::Headers;

@@ -22,6 +22,7 @@ mod request;
 mod stage;
 mod text;
 mod token;
+mod verdict;
 
 pub use crate::batch_input::batch_input;
 pub use crate::classify::classify;
@@ -33,3 +34,4 @@ pub use crate::machine::machine;
 pub use crate::redact::redact;
 pub use crate::request::request;
 pub use crate::text::text;
+pub use crate::verdict::verdict;

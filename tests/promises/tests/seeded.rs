@@ -38,6 +38,11 @@ fn json() {
 }
 
 #[test]
+fn verdict() {
+    holds(sdo_promises::verdict, 2000, &["good", "shell", "challenge"]);
+}
+
+#[test]
 fn redact() {
     holds(sdo_promises::redact, 500, &["echo", "label"]);
 }

@@ -78,9 +78,14 @@ impl Page {
     /// An envelope is known by its shape, since a stored page does not say how it was asked for.
     fn unwrapped(&self) -> Option<Page> {
         let service = self.dialect.service;
-        let mut envelopes =
-            ENVELOPES.iter().filter(|it| service.is_empty() || it.service == service);
-        let may_be_wrapped = service != Dialect::DIRECT.service && self.is_json();
+        let may_be_used = |envelope: &&Envelope| service.is_empty() || envelope.service == service;
+        let mut envelopes = ENVELOPES.iter().filter(may_be_used);
+        // A search spares most of the sites' own JSON a parse.
+        let has_key = |envelope: &Envelope| {
+            memchr::memmem::find(&self.body, format!("\"{}\"", envelope.document).as_bytes())
+                .is_some()
+        };
+        let may_be_wrapped = self.is_json() && envelopes.clone().any(has_key);
         let fields: BTreeMap<String, Box<RawValue>> =
             may_be_wrapped.then(|| json::read(&self.body).ok())??;
         let envelope = envelopes.find(|envelope| envelope.fits(&fields))?;
