@@ -1,0 +1,94 @@
+//! Markdown, and the copy of a tree that `dom_query` and `dom_smoothie` work on.
+
+use dom_query::NodeData;
+use html5ever::{Attribute, QualName, ns};
+
+use crate::markup::qualified_name;
+use crate::text::is_unseen;
+use crate::tree::{Content, Edge, Language, NodeId, Tag, Tree};
+use crate::{Document, Limit, Result};
+
+/// Those libraries recurse, and go over a subtree once for each level above it. Elements that are
+/// deeper than this give their content to their parent.
+const DEEPEST: usize = 96;
+
+/// What one of their visits to a node costs, in the steps of a selector.
+const STEPS_PER_NODE: usize = 16;
+
+/// The attributes that either library reads, apart from lazily loaded images.
+const READ: &str = "alt aria-hidden aria-modal class colspan content data-lang data-language \
+    href id itemprop name property rel role rowspan src srcset start style summary title type value";
+
+impl Document {
+    /// All that a reader sees of the page, as Markdown with absolute links. A page that is text or
+    /// Markdown already is given as it is.
+    pub fn markdown(&self) -> Result<String> {
+        if let Some(text) = &self.plain {
+            return Ok(text.trim().into());
+        }
+        let is_kept = |_, tag: &Tag| !is_unseen(&self.tree, tag);
+        let link = |link: &str| self.absolute(link).map(String::from);
+        Ok(write(&copy(&self.tree, is_kept, link)?))
+    }
+}
+
+pub(crate) fn write(page: &dom_query::Document) -> String {
+    page.md(Some(&[])).trim().into()
+}
+
+/// Copies the elements that are kept, with their links as `resolve` gives them.
+pub(crate) fn copy(
+    tree: &Tree,
+    mut is_kept: impl FnMut(NodeId, &Tag) -> bool,
+    resolve: impl Fn(&str) -> Option<String>,
+) -> Result<dom_query::Document> {
+    let copy = dom_query::Document::default();
+    let (mut open, mut walk, mut steps) = (vec![copy.root().id], tree.walk(NodeId::ROOT), 0);
+    while let Some(edge) = walk.next() {
+        let (Edge::Open(id) | Edge::Close(id)) = edge;
+        let parent = open[open.len() - 1];
+        match (&tree.node(id).content, edge) {
+            (Content::Text(text), Edge::Open(_)) => {
+                steps += open.len() * (STEPS_PER_NODE + text.range().len() / 4);
+                let contents = tree.str(*text).into();
+                copy.tree.append_child_data_of(&parent, NodeData::Text { contents });
+            }
+            (Content::Element(tag), Edge::Open(_)) if !is_kept(id, tag) => walk.pass_over(id),
+            (Content::Element(_), Edge::Open(_)) if open.len() > DEEPEST => open.push(parent),
+            (Content::Element(tag), Edge::Open(_)) => {
+                let attributes = attributes(tree, tag, &resolve);
+                let bytes: usize = attributes.iter().map(|it| it.value.len()).sum();
+                steps += open.len() * STEPS_PER_NODE + bytes + tag.attributes.range().len();
+                let name = match tag.language {
+                    Language::Xml => QualName::new(None, ns!(html), "div".into()),
+                    _ => qualified_name(tag),
+                };
+                let element = dom_query::Element::new(name, attributes, None, false);
+                let element = copy.tree.create_node(NodeData::Element(element));
+                copy.tree.append_child_of(&parent, &element);
+                open.push(element);
+            }
+            (Content::Element(_), Edge::Close(_)) => drop(open.pop()),
+            _ => {}
+        }
+        Limit::Steps.check(steps)?;
+    }
+    Ok(copy)
+}
+
+fn attributes(tree: &Tree, tag: &Tag, resolve: impl Fn(&str) -> Option<String>) -> Vec<Attribute> {
+    let mut copied: Vec<Attribute> = Vec::new();
+    for (name, value) in tree.attributes(tag) {
+        if !READ.split(' ').any(|read| read == name)
+            || copied.iter().any(|it| *it.name.local == *name)
+        {
+            continue;
+        }
+        let value = match name {
+            "href" | "src" => resolve(value).as_deref().unwrap_or(value).into(),
+            _ => value.into(),
+        };
+        copied.push(Attribute { name: QualName::new(None, ns!(), name.into()), value });
+    }
+    copied
+}
