@@ -98,6 +98,7 @@ fn settings(mut client: Fields, origin: &str) -> Result<Settings, Failure> {
     settings.base_url = client.text_or("base_url", origin)?;
     settings.async_base_url = client.text_or("async_base_url", origin)?;
     settings.allow_insecure_http = client.or_default("allow_insecure_http")?;
+    settings.resend_unanswered = client.or_default("resend_unanswered")?;
     settings.user_agent = client.optional("user_agent")?;
     settings.accept_encoding = client.optional("accept_encoding")?;
     let retries = client.optional::<i64>("retries")?;

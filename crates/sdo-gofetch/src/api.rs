@@ -59,6 +59,8 @@ impl Api {
             }
             let rules = Rules { class, secrets: vec![self.session.secret().clone()] };
             let exchange = self.session.exchange(request(method, url, headers, body)?, rules);
+            let exchange =
+                if class == Class::Replayable { exchange.idempotent() } else { exchange };
             Ok(if class.is_paid() {
                 exchange.costs(Charge::new("", Price::fixed(0)))
             } else {
@@ -69,7 +71,7 @@ impl Api {
     }
 
     /// Sends a request whose reply is one object.
-    pub(crate) fn read<T: 'static>(&self, route: Route, reader: Reader<T>) -> Call<T> {
+    pub(crate) fn read<T: Send + 'static>(&self, route: Route, reader: Reader<T>) -> Call<T> {
         let secret = self.session.secret().clone();
         self.send(route).try_map(move |response| record(response.body(), &secret, reader))
     }
@@ -138,7 +140,7 @@ pub(crate) fn is_not_found(error: &Error) -> bool {
 }
 
 /// For the routes on which a 404 is an answer.
-pub(crate) fn or_absent<T: 'static>(call: Call<T>) -> Call<Option<T>> {
+pub(crate) fn or_absent<T: Send + 'static>(call: Call<T>) -> Call<Option<T>> {
     call.then(|result| match result {
         Err(error) if is_not_found(&error) => Call::done(Ok(None)),
         result => Call::done(result.map(Some)),

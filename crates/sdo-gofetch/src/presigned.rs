@@ -20,7 +20,7 @@ impl Api {
     }
 
     /// The link is all the authority that it has: the API key never goes along.
-    fn transfer<T: 'static>(
+    fn transfer<T: Send + 'static>(
         &self,
         method: Method,
         link: &str,

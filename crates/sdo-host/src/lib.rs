@@ -1,5 +1,5 @@
 //! What sdo's drivers share of the machine that they run on: the clock, random bits, the
-//! environment, a stop signal, files that appear whole, proxies and TLS.
+//! environment, a stop signal, an attempt's deadline, files that appear whole, proxies and TLS.
 //!
 //! Programs get what they need of it through `sdo-ureq` or `sdo-reqwest`. Depend on it only to
 //! write a driver of your own:
@@ -13,16 +13,18 @@
 //! assert!(matches!(step, Step::Done(Ok(7))));
 //! ```
 
+mod deadline;
 mod file;
 mod host;
 #[cfg(feature = "network")]
 mod network;
 mod stop;
 
+pub use crate::deadline::Deadline;
 pub use crate::file::StagedFile;
 pub use crate::host::Host;
 #[cfg(feature = "network")]
 pub use crate::network::{
     IDLE_CONNECTION_AGE, MOST_HEADERS, Network, connect_limit, declared_length,
 };
-pub use crate::stop::{Stop, Stops, Watch};
+pub use crate::stop::{Stop, StopLevel, Stops, Watch};

@@ -45,29 +45,40 @@ impl Stop {
     }
 }
 
-/// Any number of signals, of which one is enough.
+/// How much a signal stops. Each level does all that those before it do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StopLevel {
+    /// Waits end, and nothing more is sent.
+    Drain,
+    /// The connection of a request in flight is closed.
+    Disconnect,
+    /// The call ends at once, even if its transport does not return.
+    Cancel,
+}
+
+/// The signals that a driver heeds, each with its level.
 #[derive(Debug, Clone, Default)]
-pub struct Stops(Vec<Stop>);
+pub struct Stops(Vec<(StopLevel, Stop)>);
 
 impl Stops {
     /// Heeds one more signal.
-    pub fn add(&mut self, stop: &Stop) {
-        self.0.push(stop.clone());
+    pub fn add(&mut self, level: StopLevel, stop: &Stop) {
+        self.0.push((level, stop.clone()));
     }
 
-    /// Whether there is no signal to heed.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// Whether there is a signal of this level or above.
+    pub fn can_reach(&self, level: StopLevel) -> bool {
+        self.at_least(level).next().is_some()
     }
 
-    /// Whether one of them has been given.
-    pub fn is_stopped(&self) -> bool {
-        self.0.iter().any(Stop::is_stopped)
+    /// Whether a signal of this level or above has been given.
+    pub fn has_reached(&self, level: StopLevel) -> bool {
+        self.at_least(level).any(Stop::is_stopped)
     }
 
-    /// Wakes `waker` on a signal given while the result lives. Ask
-    /// [`is_stopped`](Stops::is_stopped) afterwards, for one given before.
-    pub fn watch(&self, waker: &Waker) -> Watch {
+    /// Wakes `waker` on a signal of this level or above that is given while the result lives. Ask
+    /// [`has_reached`](Stops::has_reached) afterwards, for one given before.
+    pub fn watch(&self, level: StopLevel, waker: &Waker) -> Watch {
         let register = |stop: &Stop| {
             let mut watchers = stop.watchers();
             let id = watchers.next_id;
@@ -75,7 +86,11 @@ impl Stops {
             watchers.wakers.insert(id, waker.clone());
             (stop.clone(), id)
         };
-        Watch(self.0.iter().map(register).collect())
+        Watch(self.at_least(level).map(register).collect())
+    }
+
+    fn at_least(&self, level: StopLevel) -> impl Iterator<Item = &Stop> {
+        self.0.iter().filter(move |(own, _)| *own >= level).map(|(_, stop)| stop)
     }
 }
 

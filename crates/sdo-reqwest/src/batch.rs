@@ -6,6 +6,7 @@ use std::task::{Context, Poll, Waker, ready};
 
 use futures_util::future::{BoxFuture, FutureExt};
 use futures_util::stream::{FuturesUnordered, Stream, StreamExt};
+use sdo_host::StopLevel;
 use sdo_proto::machine::{Batch, Call};
 use sdo_proto::{Driver, Result};
 
@@ -33,7 +34,7 @@ impl<I: Iterator<Item = Call<T>>, T: Send + 'static> Results<I, T> {
     }
 
     fn start_calls(&mut self, waker: &Waker) {
-        if self.driver.halts.is_stopped() {
+        if self.driver.stops.has_reached(StopLevel::Drain) {
             self.batch.close();
         }
         while let Some((index, call)) = self.batch.admit(waker) {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use sdo_host::{Host, Stop, Stops};
+use sdo_host::{Host, Stop, StopLevel, Stops};
 use sdo_proto::Driver;
 use sdo_proto::machine::{Batch, Call, Clock, Pager};
 
@@ -16,10 +16,7 @@ use crate::{Download, Items, Reply, Results, Transport, transport};
 pub struct Async {
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) host: Host,
-    /// These end waits, and let nothing more be sent.
-    pub(crate) halts: Stops,
-    /// These also abandon a request in flight.
-    pub(crate) cancels: Stops,
+    pub(crate) stops: Stops,
 }
 
 impl Default for Async {
@@ -27,8 +24,7 @@ impl Default for Async {
         Async {
             transport: Arc::new(transport::built_in()),
             host: Host::default(),
-            halts: Stops::default(),
-            cancels: Stops::default(),
+            stops: Stops::default(),
         }
     }
 }
@@ -69,15 +65,15 @@ impl Async {
     /// On the signal, calls send nothing more and stop waiting. A request in flight still gets
     /// its reply, so nothing that was paid for is lost.
     pub fn drain_on(mut self, stop: &Stop) -> Self {
-        self.halts.add(stop);
+        self.stops.add(StopLevel::Drain, stop);
         self
     }
 
     /// On the signal, calls end at once with [`Cancelled`](sdo_proto::ErrorKind::Cancelled).
     /// Dropping a future ends its call too, but only an error can tell what may have been billed.
     pub fn cancel_on(mut self, stop: &Stop) -> Self {
-        self.cancels.add(stop);
-        self.drain_on(stop)
+        self.stops.add(StopLevel::Cancel, stop);
+        self
     }
 }
 

@@ -6,6 +6,7 @@ use std::pin::pin;
 use std::task::Poll;
 
 use futures_util::StreamExt;
+use sdo_host::StopLevel;
 use sdo_proto::machine::{Attempt, Call, Fault, FaultKind, Flow, Receiving, Step, Time, Timeout};
 use sdo_proto::{Billing, Error, ErrorKind, Request, Result};
 use tokio::io::{AsyncWrite, AsyncWriteExt};
@@ -40,7 +41,7 @@ impl Async {
         loop {
             let waker = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
             let tick = self.host.tick(&waker);
-            if self.halts.is_stopped() {
+            if self.stops.has_reached(StopLevel::Drain) {
                 return call.cancel(&tick);
             }
             call = match call.step(&tick) {
@@ -65,8 +66,9 @@ impl Async {
         let mut timer = pin!(pause.map(tokio::time::sleep));
         let mut watch = None;
         poll_fn(|context| {
-            let was_woken = watch.replace(self.halts.watch(context.waker())).is_some();
-            if was_woken || self.halts.is_stopped() {
+            let was_woken =
+                watch.replace(self.stops.watch(StopLevel::Drain, context.waker())).is_some();
+            if was_woken || self.stops.has_reached(StopLevel::Drain) {
                 return Poll::Ready(());
             }
             timer.as_mut().as_pin_mut().map_or(Poll::Pending, |timer| timer.poll(context))
@@ -82,11 +84,12 @@ impl Async {
         sink: Sink<'_>,
     ) -> Result<Call<T>> {
         let timer = pin!(None);
-        let mut watchdog = Watchdog::start(timer, timeout, &self.cancels, &mut request);
+        let mut watchdog = Watchdog::start(timer, timeout, &self.stops, &mut request);
         let (head, body) = match watchdog.guard(self.transport.send(request)).await.flatten() {
             Ok(response) => response.into_parts(),
             Err(fault) => return Ok(attempt.fail(fault)),
         };
+        watchdog.note_head();
         let mut receiving = attempt.head(head);
         let end = self.receive(body, &mut receiving, &mut watchdog, sink).await;
         if end.is_err() || receiving.decode_within(DECODED_INLINE) {
@@ -106,10 +109,13 @@ impl Async {
         while let Some(bytes) = watchdog.guard(body.next()).await?.transpose()? {
             match receiving.push(&bytes) {
                 Flow::More => {}
-                Flow::Write if self.cancels.is_stopped() => return Err(FaultKind::Cancelled.into()),
+                Flow::Write if self.stops.has_reached(StopLevel::Cancel) => {
+                    return Err(FaultKind::Cancelled.into());
+                }
                 Flow::Write => sink.write_all(&bytes).await.map_err(unwritable)?,
                 Flow::Stop => return Ok(()),
             }
+            watchdog.note_progress();
         }
         sink.flush().await.map_err(unwritable)
     }

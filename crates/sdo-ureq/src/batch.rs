@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Wake, Waker};
 use std::{fmt, thread};
 
-use sdo_host::Stop;
+use sdo_host::{Stop, StopLevel};
 use sdo_proto::machine::{Batch, Call};
 use sdo_proto::{Driver, Result};
 
@@ -41,23 +41,16 @@ enum Event<T> {
 }
 
 impl<I: Iterator<Item = Call<T>>, T: Send + 'static> Results<I, T> {
-    pub(crate) fn new(driver: Blocking, batch: Batch<I>) -> Self {
+    pub(crate) fn new(mut driver: Blocking, batch: Batch<I>) -> Self {
         let dropped = Stop::new();
+        driver.stops.add(StopLevel::Disconnect, &dropped);
         let ((work, queue), (sender, events)) = (mpsc::channel(), mpsc::channel());
         let pool = Arc::new(Pool { work: Mutex::new(queue), events: sender });
-        Results {
-            driver: driver.hang_up_on(&dropped),
-            batch,
-            dropped,
-            workers: 0,
-            work,
-            pool,
-            events,
-        }
+        Results { driver, batch, dropped, workers: 0, work, pool, events }
     }
 
     fn start_calls(&mut self) {
-        if self.driver.halts.is_stopped() {
+        if self.driver.stops.has_reached(StopLevel::Drain) {
             self.batch.close();
         }
         let waker = Waker::from(self.pool.clone());

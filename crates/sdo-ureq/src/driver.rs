@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use sdo_host::{Host, Stop, Stops};
+use sdo_host::{Host, Stop, StopLevel, Stops};
 use sdo_proto::machine::{Batch, Call, Clock, Pager};
 use sdo_proto::{Driver, Result};
 
@@ -15,12 +15,7 @@ use crate::{Download, Items, Results, Transport, transport};
 pub struct Blocking {
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) host: Host,
-    /// These end waits, and let nothing more be sent.
-    pub(crate) halts: Stops,
-    /// These also close the connection of a request in flight.
-    pub(crate) hangups: Stops,
-    /// These also leave a transport that does not return.
-    pub(crate) cancels: Stops,
+    pub(crate) stops: Stops,
 }
 
 impl Default for Blocking {
@@ -28,9 +23,7 @@ impl Default for Blocking {
         Blocking {
             transport: Arc::new(transport::built_in()),
             host: Host::default(),
-            halts: Stops::default(),
-            hangups: Stops::default(),
-            cancels: Stops::default(),
+            stops: Stops::default(),
         }
     }
 }
@@ -71,20 +64,15 @@ impl Blocking {
     /// On the signal, calls send nothing more and stop waiting. A request in flight still gets
     /// its reply, so nothing that was paid for is lost.
     pub fn drain_on(mut self, stop: &Stop) -> Self {
-        self.halts.add(stop);
+        self.stops.add(StopLevel::Drain, stop);
         self
     }
 
     /// On the signal, calls end at once with [`Cancelled`](sdo_proto::ErrorKind::Cancelled).
     /// A request in flight is abandoned, and its error says that it may have been billed.
     pub fn cancel_on(mut self, stop: &Stop) -> Self {
-        self.cancels.add(stop);
-        self.hang_up_on(stop)
-    }
-
-    pub(crate) fn hang_up_on(mut self, stop: &Stop) -> Self {
-        self.hangups.add(stop);
-        self.drain_on(stop)
+        self.stops.add(StopLevel::Cancel, stop);
+        self
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::cell::Cell;
 use std::io::{self, Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::task::{Wake, Waker};
 use std::thread::{self, Thread};
 
+use sdo_host::StopLevel;
 use sdo_proto::machine::{Call, Fault, FaultKind, Flow, Receiving, Step, Time, Timeout};
 use sdo_proto::{Billing, Request, Result, http};
 
@@ -16,7 +18,6 @@ const READ_SIZE: usize = 32 << 10;
 thread_local! {
     /// Kept between calls: with many threads, zeroing a new one each time floods the CPU's cache.
     static READ_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
-    static WAKER: Waker = Unpark::current();
 }
 
 /// What [`Blocking::run_watched`] reports, each with the call's billing so far.
@@ -30,8 +31,9 @@ pub enum Event {
 }
 
 impl Blocking {
-    /// Runs a call and tells `watcher` of its progress, for a caller who keeps a journal. An
-    /// error from the watcher ends the call with that error, and nothing more is sent.
+    /// Runs a call and tells `watcher` of its progress, for a caller who keeps a journal. The
+    /// watcher may block, and the attempt's timeout starts only when it returns. An error from it
+    /// ends the call with that error, and nothing more is sent.
     pub fn run_watched<T>(
         &self,
         call: Call<T>,
@@ -46,11 +48,12 @@ impl Blocking {
         sink: &mut dyn Write,
         watcher: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<T> {
-        let waker = WAKER.try_with(Waker::clone).unwrap_or_else(|_| Unpark::current());
+        let parker = Arc::new(Parker { thread: thread::current(), is_woken: false.into() });
+        let waker = Waker::from(parker.clone());
         let mut has_just_sent = false;
         loop {
             let tick = self.host.tick(&waker);
-            if self.halts.is_stopped() {
+            if self.stops.has_reached(StopLevel::Drain) {
                 return call.cancel(&tick);
             }
             let billing = call.billing();
@@ -60,7 +63,7 @@ impl Blocking {
                     if std::mem::take(&mut has_just_sent) {
                         watcher(Event::Waiting(billing)).map_err(|e| e.with_billing(billing))?;
                     }
-                    self.wait(until, &waker);
+                    self.wait(until, &parker, &waker);
                     call
                 }
                 Step::Send(request, timeout, attempt) => {
@@ -84,10 +87,11 @@ impl Blocking {
         }
     }
 
-    fn wait(&self, until: Option<Time>, waker: &Waker) {
-        let _watch = self.halts.watch(waker);
+    fn wait(&self, until: Option<Time>, parker: &Parker, waker: &Waker) {
+        let _watch = self.stops.watch(StopLevel::Drain, waker);
         match until {
-            _ if self.halts.is_stopped() => {}
+            _ if self.stops.has_reached(StopLevel::Drain) => {}
+            _ if parker.is_woken.swap(false, Ordering::SeqCst) => {}
             Some(until) => thread::park_timeout(self.host.time_to(until)),
             None => thread::park(),
         }
@@ -99,10 +103,10 @@ impl Blocking {
         timeout: Timeout,
         waker: &Waker,
     ) -> Result<http::Response<Body>, Fault> {
-        if !self.hangups.is_empty() {
-            request.extensions_mut().insert(self.hangups.clone());
+        if self.stops.can_reach(StopLevel::Disconnect) {
+            request.extensions_mut().insert(self.stops.clone());
         }
-        if self.cancels.is_empty() {
+        if !self.stops.can_reach(StopLevel::Cancel) {
             return self.transport.send(request, timeout);
         }
         // A name lookup or a foreign transport cannot be interrupted, only left behind.
@@ -114,14 +118,16 @@ impl Blocking {
             let _ = sender.send(transport.send(request, timeout));
         };
         thread::Builder::new().spawn(send).map_err(|why| Fault::new(FaultKind::NotSent, why))?;
-        let _watch = self.cancels.watch(waker);
+        let _watch = self.stops.watch(StopLevel::Cancel, waker);
         loop {
             match answer.try_recv() {
                 Ok(answer) => return answer,
                 Err(mpsc::TryRecvError::Disconnected) => {
                     return Err(Fault::new(FaultKind::Lost, "the transport panicked"));
                 }
-                Err(_) if self.cancels.is_stopped() => return Err(FaultKind::Cancelled.into()),
+                Err(_) if self.stops.has_reached(StopLevel::Cancel) => {
+                    return Err(FaultKind::Cancelled.into());
+                }
                 Err(_) => thread::park(),
             }
         }
@@ -147,7 +153,7 @@ impl Blocking {
                 Flow::Write => sink.write_all(bytes).map_err(unwritable)?,
                 Flow::Stop => return Ok(()),
             }
-            if self.hangups.is_stopped() {
+            if self.stops.has_reached(StopLevel::Disconnect) {
                 return Err(FaultKind::Cancelled.into());
             }
         }
@@ -163,17 +169,18 @@ fn with_read_buffer<T>(read: impl FnOnce(&mut [u8]) -> T) -> T {
     outcome
 }
 
-struct Unpark(Thread);
-
-impl Unpark {
-    fn current() -> Waker {
-        Arc::new(Unpark(thread::current())).into()
-    }
+/// Wakes the thread that runs one call.
+struct Parker {
+    thread: Thread,
+    /// The thread's own unpark token is not enough: a watcher that blocks on a channel, or runs a
+    /// call of its own, takes that token, and the call would then sleep through its turn.
+    is_woken: AtomicBool,
 }
 
-impl Wake for Unpark {
+impl Wake for Parker {
     fn wake(self: Arc<Self>) {
-        self.0.unpark();
+        self.is_woken.store(true, Ordering::SeqCst);
+        self.thread.unpark();
     }
 }
 

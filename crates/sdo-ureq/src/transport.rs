@@ -28,7 +28,9 @@ pub type Body = Box<dyn Read + Send>;
 /// # Ok::<(), sdo_ureq::Error>(())
 /// ```
 pub trait Transport: Send + Sync + 'static {
-    /// Sends the request once, keeps to the timeout, and returns when the head has arrived.
+    /// Sends the request once, keeps to the timeout, and returns when the head has arrived. A paid
+    /// request has a [`BodyTimeout`](sdo_proto::machine::BodyTimeout) in its extensions, and
+    /// `sdo_host::Deadline` keeps to both.
     ///
     /// It must not follow redirects, retry, decompress, keep cookies or log the request, which
     /// holds the credential. It reports [`NotSent`](sdo_proto::machine::FaultKind::NotSent) only

@@ -12,7 +12,7 @@ use sdo_proto::{Request, Result, SansIo, ScrapeDo, Settings};
 use serde_json::{Value, json};
 
 use crate::Input;
-use crate::stage::{Reply, fault};
+use crate::model::{Reply, fault};
 use crate::token::{MARK, Token, assert_hidden};
 
 /// A feed is acked only once all its rows were taken; a purchase keeps its key and the caller's

@@ -11,7 +11,7 @@ use sdo_proto::service::Price;
 use sdo_proto::{Billing, Page};
 
 use crate::Input;
-use crate::stage::{Client, Limits, Order, Player, Status};
+use crate::model::{CheckedCall, Client, Limits, Order, Status};
 
 /// Under any script of replies, faults, ticks, cancellations and drops, each call keeps to its
 /// service's rules and ends, with no wake-up lost. The concurrency, the interval and the budget
@@ -20,7 +20,7 @@ pub fn machine(input: &mut Input<'_>) {
     let limits = Limits {
         concurrency: input.number(0..=3),
         interval: Duration::from_millis(input.pick(&[0, 0, 300])),
-        credits: input.one_in(2).then(|| input.pick(&[60, 0, 1, 12, 30, 120])),
+        credits: input.one_in(2).then(|| input.pick(&[60, 0, 1, 12, 30, 120, 450, 1000])),
         ..Limits::new(input)
     };
     let client = Client::new(input, limits);
@@ -40,6 +40,7 @@ pub fn machine(input: &mut Input<'_>) {
         places_taken: 0,
         charged: 0,
         dearest: 0,
+        has_stated_charge: false,
     };
     for _ in 0..input.number(0..=80) {
         world.act(input);
@@ -76,10 +77,11 @@ struct World<'a> {
     /// Credits that the service took, or in doubt would have by its price list.
     charged: u64,
     dearest: u64,
+    has_stated_charge: bool,
 }
 
 struct Running<'a> {
-    player: Player<'a>,
+    checked: CheckedCall<'a>,
     status: Status,
     alarm: Arc<Alarm>,
     in_batch: bool,
@@ -118,11 +120,11 @@ impl<'a> World<'a> {
             (10..=14, _, Some(index)) => self.answer(input, index, false),
             (15, _, Some(index)) => self.answer(input, index, true),
             (16, Some(index), _) => {
-                self.calls[index].player.cancel(input, &Tick::new(self.now, 0));
+                self.calls[index].checked.cancel(input, &Tick::new(self.now, 0));
                 self.set(index, Status::Over);
             }
             (17, Some(index), _) => {
-                self.calls[index].player.abandon();
+                self.calls[index].checked.abandon();
                 self.set(index, Status::Over);
             }
             (18, ..) => {
@@ -174,7 +176,7 @@ impl<'a> World<'a> {
         let tick =
             Tick { now: self.now, random: input.number(0..=255) as u128 * 1000, waker: &waker };
         let (status, order, place) =
-            (call.player.step(input, &tick), call.player.order, call.place);
+            (call.checked.step(input, &tick), call.checked.order, call.place);
         let takes_place = order.takes_slot && !call.in_batch;
         self.set(index, status);
         match (status, order.price.zip(self.client.limits.credits)) {
@@ -206,10 +208,15 @@ impl<'a> World<'a> {
     }
 
     /// A paid request starts only if its list price fits, and beside others only if all of them
-    /// would fit at their dearest.
+    /// would fit at their dearest. Until a reply has stated a charge, the site may be any.
     fn check_budget(&self, input: &mut Input<'_>, price: Price, cap: u64) {
         let sent = self.calls.iter().filter(|call| call.status == Status::Sent);
-        let worst: Vec<_> = sent.filter_map(|call| Some(call.player.order.price?.most)).collect();
+        let prices = sent.filter_map(|call| call.checked.order.price);
+        let worst = |price: Price| match self.has_stated_charge {
+            true => price.most,
+            false => price.on_new_site,
+        };
+        let worst: Vec<_> = prices.map(worst).collect();
         let at_stake = if worst.len() > 1 { worst.iter().sum() } else { price.list };
         assert!(
             self.charged.saturating_add(at_stake) <= cap,
@@ -220,11 +227,14 @@ impl<'a> World<'a> {
     }
 
     fn answer(&mut self, input: &mut Input<'_>, index: usize, abandon: bool) {
-        let (limiter, player) = (self.client.limiter(), &mut self.calls[index].player);
+        let (limiter, checked) = (self.client.limiter(), &mut self.calls[index].checked);
         let before = limiter.spent();
-        let (least, most) = match (player.answer(input, abandon), player.order.price) {
+        let (least, most) = match (checked.answer(input, abandon), checked.order.price) {
             (Billing::No, _) | (_, None) => (0, 0),
-            (Billing::Yes(credits @ 1..), _) => (credits, credits),
+            (Billing::Yes(credits @ 1..), _) => {
+                self.has_stated_charge = true;
+                (credits, credits)
+            }
             (_, Some(Price { list, .. })) => (list, list.max(self.dearest)),
         };
         let counted = limiter.spent() - before;
@@ -234,9 +244,9 @@ impl<'a> World<'a> {
     }
 
     fn start(&mut self, order: Order, call: Call<Option<Page>>, in_batch: bool) {
-        let player = Player::new(self.client, order, call);
+        let checked = CheckedCall::new(self.client, order, call);
         self.calls.push(Running {
-            player,
+            checked,
             status: Status::Ready,
             alarm: Alarm::ringing(),
             in_batch,
@@ -252,7 +262,7 @@ impl<'a> World<'a> {
             self.batch_alarm.wake_by_ref();
         }
         let holding =
-            self.count(|call| call.status == Status::Sent && call.player.order.takes_slot);
+            self.count(|call| call.status == Status::Sent && call.checked.order.takes_slot);
         assert_eq!(self.client.limiter().in_flight(), holding, "a slot was lost, or made up");
         assert!(self.count(|call| call.status == Status::Sent && call.in_batch) <= self.seats);
     }

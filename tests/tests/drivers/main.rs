@@ -5,9 +5,11 @@ mod support;
 
 mod batch;
 mod cancel;
+mod deadline;
 mod direct;
 mod proxy;
 mod runtime;
 mod tls;
 mod transfer;
+mod watcher;
 mod wire;

@@ -10,7 +10,7 @@ use sdo_proto::machine::{FaultKind, Time};
 use sdo_proto::service::{Classifier, Defaults, ExchangeBuilder, Ruling, Session, request};
 use sdo_proto::{Error, ErrorKind, Request, Response, Secret, Settings};
 
-use crate::support::{OK, answering, both, listen, read_head};
+use crate::support::{OK, answering, both, listen, on_both, read_head};
 
 const LIMIT: Duration = Duration::from_secs(2);
 
@@ -34,11 +34,6 @@ fn exchange(url: String, body: Vec<u8>) -> ExchangeBuilder {
     let defaults = Defaults::new(LIMIT, 0, LIMIT);
     let session = Session::new(&Settings::new(), defaults, Secret::default()).unwrap();
     session.exchange(request(Method::PUT, url, HeaderMap::new(), body).unwrap(), Anything)
-}
-
-/// Runs the test on both drivers at once, since it mostly waits.
-fn on_both(test: impl Fn(crate::support::Either) + Sync) {
-    thread::scope(|scope| both().map(|driver| scope.spawn(|| test(driver))).map(drop));
 }
 
 #[test]

@@ -28,6 +28,11 @@ pub(crate) fn both() -> [Either; 2] {
     both_on(&Network::new().no_proxy())
 }
 
+/// Runs the test on both drivers at once, for one that mostly waits.
+pub(crate) fn on_both(test: impl Fn(Either) + Sync) {
+    thread::scope(|scope| both().map(|driver| scope.spawn(|| test(driver))).map(drop));
+}
+
 pub(crate) fn both_on(network: &Network) -> [Either; 2] {
     let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
     [

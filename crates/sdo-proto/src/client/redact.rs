@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex_lite::Regex;
 
-use crate::wire::encode;
+use crate::wire::query::encode;
 
 const MASK: &str = "***";
 
@@ -127,8 +127,18 @@ impl Secret {
         masked.into()
     }
 
-    pub(crate) fn is_some(&self) -> bool {
-        self.0.is_some()
+    /// From now on masks `other` as well.
+    pub(crate) fn add(&mut self, other: &Secret) {
+        match (&self.0, &other.0) {
+            (None, _) => self.clone_from(other),
+            (Some(own), Some(new))
+                if !Arc::ptr_eq(own, new) && !new.echoes.is_subset(&own.echoes) =>
+            {
+                let echoes = &own.echoes | &new.echoes;
+                self.0 = Some(Arc::new(Forms { plain: own.plain.clone(), echoes }));
+            }
+            _ => {}
+        }
     }
 }
 

@@ -13,7 +13,8 @@ use crate::limit::prices::Charge;
 use crate::limit::queue::{Demand, Limiter};
 use crate::machine::call::Call;
 use crate::machine::classifier::Classifier;
-use crate::machine::exchange::{Exchange, Plan};
+use crate::machine::exchange::Exchange;
+use crate::machine::plan::{Plan, Policy};
 use crate::machine::receive::Written;
 use crate::machine::time::{Time, Timeout};
 use crate::wire::header_value;
@@ -77,20 +78,10 @@ pub fn credential(
 pub struct Session(Arc<Shared>);
 
 struct Shared {
-    secret: Secret,
+    policy: Arc<Policy>,
     timeout: Timeout,
-    retry_policy: RetryPolicy,
-    max_response_bytes: usize,
     user_agent: HeaderValue,
     accept_encoding: HeaderValue,
-    limiter: Limiter,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct RetryPolicy {
-    pub(crate) retries: u32,
-    pub(crate) backoff: Duration,
-    pub(crate) max_backoff: Duration,
 }
 
 impl Session {
@@ -102,20 +93,27 @@ impl Session {
                 value.as_deref().filter(|value| !value.is_empty()).unwrap_or(default),
             )
         };
-        Ok(Session(Arc::new(Shared {
+        let policy = Policy {
             secret,
-            timeout: match settings.timeout.unwrap_or(defaults.timeout) {
-                Duration::ZERO => Timeout::Never,
-                limit => Timeout::Total(limit),
-            },
-            retry_policy: RetryPolicy {
-                retries: settings.retries.unwrap_or(defaults.retries),
-                backoff: settings.backoff.unwrap_or(defaults.backoff),
-                max_backoff: settings.max_backoff.unwrap_or(DEFAULT_MAX_BACKOFF),
-            },
+            limiter: Limiter::new(
+                settings.max_concurrency,
+                settings.min_interval,
+                settings.max_credits,
+            ),
+            retries: settings.retries.unwrap_or(defaults.retries),
+            backoff: settings.backoff.unwrap_or(defaults.backoff),
+            max_backoff: settings.max_backoff.unwrap_or(DEFAULT_MAX_BACKOFF),
+            resend_unanswered: settings.resend_unanswered,
             max_response_bytes: match settings.max_response_bytes {
                 0 => DEFAULT_CAP,
                 cap => cap,
+            },
+        };
+        Ok(Session(Arc::new(Shared {
+            policy: Arc::new(policy),
+            timeout: match settings.timeout.unwrap_or(defaults.timeout) {
+                Duration::ZERO => Timeout::Never,
+                limit => Timeout::Total(limit),
             },
             user_agent: header("`user_agent`", &settings.user_agent, defaults.user_agent)?,
             accept_encoding: header(
@@ -123,22 +121,17 @@ impl Session {
                 &settings.accept_encoding,
                 "gzip, deflate, br",
             )?,
-            limiter: Limiter::new(
-                settings.max_concurrency,
-                settings.min_interval,
-                settings.max_credits,
-            ),
         })))
     }
 
     /// The credential.
     pub fn secret(&self) -> &Secret {
-        &self.0.secret
+        &self.0.policy.secret
     }
 
     /// The limiter that every attempt passes.
     pub fn limiter(&self) -> &Limiter {
-        &self.0.limiter
+        &self.0.policy.limiter
     }
 
     /// Starts an exchange. The session's `User-Agent` and `Accept-Encoding` are added to the
@@ -148,12 +141,13 @@ impl Session {
         headers.entry(USER_AGENT).or_insert_with(|| self.0.user_agent.clone());
         headers.entry(ACCEPT_ENCODING).or_insert_with(|| self.0.accept_encoding.clone());
         ExchangeBuilder(Plan {
-            session: self.clone(),
+            policy: self.0.policy.clone(),
             request,
             classifier: Box::new(classifier),
             timeout: self.0.timeout,
             demand: Demand { slot: true, charge: None },
             streamed: false,
+            idempotent: false,
         })
     }
 
@@ -161,21 +155,13 @@ impl Session {
     pub fn call<T: 'static>(&self, make: impl FnOnce() -> Result<Call<T>>) -> Call<T> {
         Call::attempt(make).hiding(self.secret())
     }
-
-    pub(crate) fn retry_policy(&self) -> RetryPolicy {
-        self.0.retry_policy
-    }
-
-    pub(crate) fn max_response_bytes(&self) -> usize {
-        self.0.max_response_bytes
-    }
 }
 
 impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Session")
             .field("timeout", &self.0.timeout)
-            .field("retries", &self.0.retry_policy.retries)
+            .field("retries", &self.0.policy.retries)
             .field("max_concurrency", &self.limiter().max_concurrency())
             .field("in_flight", &self.limiter().in_flight())
             .field("spent", &self.limiter().spent())
@@ -192,6 +178,13 @@ impl ExchangeBuilder {
     /// is [`Billing::Maybe`](crate::Billing::Maybe).
     pub fn costs(mut self, charge: Charge) -> Self {
         self.0.demand.charge = Some(charge);
+        self
+    }
+
+    /// Says that the service charges once however many copies of the request it gets, so that it
+    /// may be sent again after an attempt that may have been billed.
+    pub fn idempotent(mut self) -> Self {
+        self.0.idempotent = true;
         self
     }
 

@@ -24,10 +24,14 @@ pub struct Settings {
     pub async_base_url: Option<String>,
     /// Allows a plain `http` base URL on a host other than loopback.
     pub allow_insecure_http: bool,
-    /// The deadline of each attempt. Zero means none.
+    /// The deadline of each attempt. Zero means none. Once the reply to a paid request has begun,
+    /// its body may pause for this long, and take 20 times as long in all.
     pub timeout: Option<Duration>,
     /// Attempts after the first.
     pub retries: Option<u32>,
+    /// Lets a retry follow a paid request that went out and got no answer, where the service's own
+    /// clients do so, as ZenRows' do for a GET. **The page may then be paid for twice.**
+    pub resend_unanswered: bool,
     /// The first pause between attempts, which then doubles.
     pub backoff: Option<Duration>,
     /// The longest pause between attempts.
@@ -64,7 +68,7 @@ impl Settings {
     }
 
     crate::setters! {
-        flags: allow_insecure_http;
+        flags: allow_insecure_http, resend_unanswered;
         some_text: base_url, async_base_url, accept_encoding, user_agent;
         some: timeout(Duration), retries(u32), backoff(Duration), max_backoff(Duration), max_credits(u64);
         plain: max_response_bytes(usize), max_concurrency(usize), min_interval(Duration);

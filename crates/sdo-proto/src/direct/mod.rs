@@ -16,7 +16,7 @@ use crate::client::session::{Defaults, Session};
 use crate::limit::queue::Limiter;
 use crate::machine::batch::Batch;
 use crate::machine::call::Call;
-use crate::machine::exchange::Delivery;
+use crate::machine::receive::Delivery;
 use crate::machine::scrapes::Scrapes;
 use crate::page::dialect::Dialect;
 use crate::route::provider::{Client, Order, Provider};

@@ -2,12 +2,10 @@
 
 use std::fmt;
 use std::iter::{Enumerate, Fuse};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
-use std::time::Duration;
 
-use crate::limit::queue::{Demand, Limiter, Ticket};
 use crate::machine::call::Call;
+use crate::machine::gate::Gate;
 
 /// However many calls are pausing, at most this many times the concurrency are under way, so
 /// that an outage does not run through the whole input.
@@ -30,20 +28,15 @@ impl<T, I: Iterator<Item = Call<T>>> Batch<I> {
     /// A batch of `calls`. A concurrency of 0 counts as 1.
     pub fn new(calls: I, concurrency: usize) -> Self {
         let concurrency = concurrency.max(1);
-        let gate =
-            Gate { seats: Limiter::new(concurrency, Duration::ZERO, None), rests: Arc::default() };
+        let gate = Gate::new(concurrency);
         Batch { calls: calls.fuse().enumerate(), concurrency, under_way: 0, closed: false, gate }
     }
 
     /// The next call and its index, if one should start now. A call that pauses between attempts
     /// makes room for another, and then `waker` is woken.
     pub fn admit(&mut self, waker: &Waker) -> Option<(usize, Call<T>)> {
-        let resting = {
-            let mut rests = self.gate.rests();
-            rests.waker.get_or_insert_with(|| waker.clone()).clone_from(waker);
-            rests.count
-        };
-        let has_room = self.under_way.saturating_sub(resting) < self.concurrency
+        let pausing = self.gate.pausing(waker);
+        let has_room = self.under_way.saturating_sub(pausing) < self.concurrency
             && self.under_way < self.concurrency.saturating_mul(MOST_UNDER_WAY);
         let admitted = has_room.then(|| self.next())??;
         self.under_way += 1;
@@ -81,47 +74,5 @@ impl<I> fmt::Debug for Batch<I> {
             .field("concurrency", &self.concurrency)
             .field("under_way", &self.under_way)
             .finish_non_exhaustive()
-    }
-}
-
-/// A call's link to its batch.
-#[derive(Clone)]
-pub(crate) struct Gate {
-    seats: Limiter,
-    rests: Arc<Mutex<Rests>>,
-}
-
-#[derive(Default)]
-struct Rests {
-    count: usize,
-    waker: Option<Waker>,
-}
-
-impl Gate {
-    pub(crate) fn ticket(&self) -> Ticket {
-        self.seats.ticket(Demand { slot: true, charge: None })
-    }
-
-    pub(crate) fn rest(&self) -> Resting {
-        let waker = {
-            let mut rests = self.rests();
-            rests.count += 1;
-            rests.waker.take()
-        };
-        waker.into_iter().for_each(Waker::wake);
-        Resting(self.clone())
-    }
-
-    fn rests(&self) -> MutexGuard<'_, Rests> {
-        self.rests.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// Held by a call while it pauses between attempts.
-pub(crate) struct Resting(Gate);
-
-impl Drop for Resting {
-    fn drop(&mut self) {
-        self.0.rests().count -= 1;
     }
 }

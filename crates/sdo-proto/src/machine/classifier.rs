@@ -11,7 +11,10 @@ use crate::{Billing, Error, Request, Response};
 
 /// The rules of one API. The retry machine asks, and knows no status code itself.
 ///
-/// Whatever a classifier says, the machine never repeats an attempt judged [`Billing::Yes`].
+/// Whatever a classifier says, the machine sends nothing after an attempt judged [`Billing::Yes`].
+/// Nor does it after [`Billing::Maybe`], unless the exchange is
+/// [`idempotent`](crate::service::ExchangeBuilder::idempotent) or the user has set
+/// [`resend_unanswered`](crate::Settings::resend_unanswered).
 pub trait Classifier: Send + 'static {
     /// Judges a reply from its head, before any of the body is read.
     fn head(&self, request: &Request, head: &Parts) -> Ruling;

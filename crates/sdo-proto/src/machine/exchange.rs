@@ -13,37 +13,20 @@
 use std::mem;
 use std::time::Duration;
 
+use http::StatusCode;
 use http::response::Parts;
-use http::{StatusCode, Uri};
 
 use crate::client::error::Refusal;
 use crate::client::redact::Secret;
-use crate::client::session::Session;
-use crate::limit::queue::{Demand, Permit, Settlement, Ticket, Turn};
-use crate::machine::batch::{Gate, Resting};
-use crate::machine::classifier::{Action, Classifier, Retry};
+use crate::limit::queue::{Permit, Settlement, Ticket, Turn};
+use crate::machine::classifier::{Action, Retry};
 use crate::machine::events;
-use crate::machine::fault::Fault;
-use crate::machine::receive::Incoming;
-use crate::machine::time::{Tick, Time, Timeout};
-use crate::{ApiKind, Billing, Error, Request, Response, Result};
-
-/// In the extensions of a delivered response: how it was judged, and where redirects led.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Delivery {
-    pub(crate) billing: Billing,
-    pub(crate) last_hop: Option<Uri>,
-}
-
-/// What to send and by which rules. It stays the same over all attempts.
-pub(crate) struct Plan {
-    pub(crate) session: Session,
-    pub(crate) request: Request,
-    pub(crate) classifier: Box<dyn Classifier>,
-    pub(crate) timeout: Timeout,
-    pub(crate) demand: Demand,
-    pub(crate) streamed: bool,
-}
+use crate::machine::fault::{Fault, FaultKind};
+use crate::machine::gate::{Gate, Pause};
+use crate::machine::plan::Plan;
+use crate::machine::receive::{Delivery, Incoming};
+use crate::machine::time::{BodyTimeout, Tick, Time, Timeout};
+use crate::{ApiKind, Billing, Error, ErrorKind, Request, Response, Result};
 
 pub(crate) struct Exchange {
     plan: Plan,
@@ -58,13 +41,13 @@ enum State {
     Queued(Queued),
     Sending(Sending),
     Ended { ending: Ending, retry: bool },
-    Backoff { until: Time, _resting: Option<Resting> },
+    Backoff { until: Time, _pause: Option<Pause> },
 }
 
-/// A call in a batch first takes one of the batch's seats, then the session's permit.
+/// A call in a batch first takes the batch's permit, and then the client's.
 #[derive(Default)]
 struct Queued {
-    seat: Option<Permit>,
+    batch_permit: Option<Permit>,
     ticket: Option<Ticket>,
 }
 
@@ -73,7 +56,7 @@ struct Queued {
 struct Sending {
     permit: Option<Permit>,
     settlement: Option<Settlement>,
-    _seat: Option<Permit>,
+    _batch_permit: Option<Permit>,
 }
 
 impl Drop for Sending {
@@ -109,7 +92,7 @@ impl Exchange {
     }
 
     pub(crate) fn secret(&self) -> &Secret {
-        self.plan.session.secret()
+        &self.plan.policy.secret
     }
 
     pub(crate) fn billing(&self) -> Billing {
@@ -128,7 +111,7 @@ impl Exchange {
                     events::pause(self.retries + 1, pause);
                     (self.retries, self.hop) = (self.retries + 1, None);
                     self.state =
-                        State::Backoff { until: tick.now + pause, _resting: gate.map(Gate::rest) };
+                        State::Backoff { until: tick.now + pause, _pause: gate.map(Gate::pause) };
                 }
                 State::Backoff { until, .. } if until <= tick.now => {}
                 state @ State::Backoff { until, .. } => {
@@ -162,13 +145,19 @@ impl Exchange {
     }
 
     pub(crate) fn open(&mut self, head: Parts) -> Incoming {
-        let ruling = self.plan.classifier.head(self.current(), &head);
+        let mut ruling = self.plan.classifier.head(self.current(), &head);
+        if !self.plan.may_send_again(ruling.billing, true) {
+            ruling.retry = false;
+            if let Action::Follow(_) = ruling.action {
+                ruling.action = Action::Deliver;
+            }
+        }
         self.note(Settlement { billing: ruling.billing, crowded: ruling.crowded });
         Incoming::new(
             self.current().method(),
             head,
             ruling,
-            self.plan.session.max_response_bytes(),
+            self.plan.policy.max_response_bytes,
             self.plan.streamed,
         )
     }
@@ -179,7 +168,7 @@ impl Exchange {
         events::fault(self.current(), self.retries, &fault, self.secret());
         self.note(Settlement { billing, crowded: false });
         self.billing = self.billing + billing;
-        let retry = self.may_retry(&fault);
+        let retry = self.plan.may_send_again(billing, false) && self.wants_retry(&fault);
         let error = fault.into_error(self.current().uri(), self.plan.timeout).with_retryable(retry);
         self.state = State::Ended { ending: Ending::Settled(Err(error)), retry };
     }
@@ -199,17 +188,24 @@ impl Exchange {
 
     fn queue(&mut self, mut queued: Queued, tick: &Tick<'_>, gate: Option<&Gate>) -> Advance {
         loop {
-            let unseated = gate.filter(|_| queued.seat.is_none());
-            let mut ticket = queued.ticket.take().unwrap_or_else(|| match unseated {
+            let closed_gate = gate.filter(|_| queued.batch_permit.is_none());
+            let mut ticket = queued.ticket.take().unwrap_or_else(|| match closed_gate {
                 Some(gate) => gate.ticket(),
-                None => self.plan.session.limiter().ticket(self.plan.demand.clone()),
+                None => self.plan.policy.limiter.ticket(self.plan.demand.clone()),
             });
             match ticket.poll(tick) {
-                Turn::Granted(seat) if unseated.is_some() => queued.seat = Some(seat),
+                Turn::Granted(permit) if closed_gate.is_some() => {
+                    queued.batch_permit = Some(permit)
+                }
                 Turn::Granted(permit) => {
-                    let (permit, _seat) = (Some(permit), queued.seat);
-                    self.state = State::Sending(Sending { permit, settlement: None, _seat });
-                    return Advance::Send(self.current().clone(), self.plan.timeout);
+                    let (permit, _batch_permit) = (Some(permit), queued.batch_permit);
+                    self.state =
+                        State::Sending(Sending { permit, settlement: None, _batch_permit });
+                    let mut request = self.current().clone();
+                    if let Some(timeout) = self.plan.body_timeout() {
+                        request.extensions_mut().insert(timeout);
+                    }
+                    return Advance::Send(request, self.plan.timeout);
                 }
                 Turn::Wait(until) => {
                     self.state = State::Queued(Queued { ticket: Some(ticket), ..queued });
@@ -240,26 +236,33 @@ impl Exchange {
     fn judge(&mut self, mut incoming: Incoming, end: Result<(), Fault>) -> (Ending, bool) {
         let (billing, asked_retry) = (incoming.ruling.billing, incoming.ruling.retry);
         self.billing = self.billing + billing;
-        let unpaid = !matches!(billing, Billing::Yes(_));
         match (&incoming.ruling.action, end) {
             (Action::Deliver, Ok(())) => {
                 let last_hop = self.hop.as_ref().map(|(hop, _)| hop.uri().clone());
-                incoming.head.extensions.insert(Delivery { billing, last_hop });
+                incoming.head.extensions.insert(Delivery { billing: self.billing, last_hop });
                 let response = incoming.into_delivered();
-                let retry = asked_retry && unpaid && response.is_ok();
+                let retry = asked_retry && response.is_ok();
                 (Ending::Settled(response), retry)
             }
             (Action::Deliver, Err(fault)) => {
                 // A sink cannot be rewound.
-                let retry = unpaid && !self.plan.streamed && self.may_retry(&fault);
-                let error = fault
-                    .into_error(self.current().uri(), self.plan.timeout)
-                    .with_status(incoming.head.status);
+                let retry = self.plan.may_send_again(billing, true)
+                    && !self.plan.streamed
+                    && self.wants_retry(&fault);
+                let error = self.broken_body(fault).with_status(incoming.head.status);
                 (Ending::Settled(Err(error.with_retryable(retry))), retry)
             }
-            (_, end) => {
-                (Ending::Refused(incoming.into_refused(end.is_err())), asked_retry && unpaid)
-            }
+            (_, end) => (Ending::Refused(incoming.into_refused(end.is_err())), asked_retry),
+        }
+    }
+
+    fn broken_body(&self, fault: Fault) -> Error {
+        match self.plan.body_timeout().filter(|_| fault.kind() == FaultKind::Timeout) {
+            Some(BodyTimeout { idle, total }) => Error::new(
+                ErrorKind::Timeout,
+                format!("timed out in the body, which may pause for {idle:?} and take {total:?}"),
+            ),
+            None => fault.into_error(self.current().uri(), self.plan.timeout),
         }
     }
 
@@ -272,22 +275,19 @@ impl Exchange {
     }
 
     fn pause(&self, retry: bool, outcome: &Result<Response>, tick: &Tick<'_>) -> Option<Duration> {
-        let policy = self.plan.session.retry_policy();
+        let policy = &self.plan.policy;
         if !retry || self.retries >= policy.retries {
             return None;
         }
-        // So many doublings take one nanosecond to the longest `Duration`.
-        let doublings = 0..self.retries.min(94);
-        let backoff = doublings.fold(policy.backoff, |pause, _| pause.saturating_mul(2));
         self.plan.classifier.pause(&Retry {
-            backoff: backoff.min(policy.max_backoff),
+            backoff: policy.backoff_after(self.retries),
             max_backoff: policy.max_backoff,
             error: outcome.as_ref().err(),
             random: tick.random,
         })
     }
 
-    fn may_retry(&self, fault: &Fault) -> bool {
+    fn wants_retry(&self, fault: &Fault) -> bool {
         fault.kind().is_network()
             && self.plan.classifier.retries(self.current().method(), fault.kind())
     }

@@ -2,12 +2,12 @@
 
 use http::header::CONTENT_LENGTH;
 use http::response::Parts;
-use http::{Method, StatusCode};
+use http::{Method, StatusCode, Uri};
 
 use crate::machine::classifier::{Action, Ruling};
 use crate::wire::body::{self, Undecodable};
 use crate::wire::integer_header;
-use crate::{Error, ErrorKind, Response, Result};
+use crate::{Billing, Error, ErrorKind, Response, Result};
 
 /// The most that is read of a refusal's decoded body.
 const REFUSAL_BYTES: usize = 64 << 10;
@@ -25,6 +25,14 @@ pub enum Flow {
     Write,
     /// Read no further, and finish with `Ok(())`.
     Stop,
+}
+
+/// In the extensions of a delivered response: what all its attempts were charged, and where
+/// redirects led.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Delivery {
+    pub(crate) billing: Billing,
+    pub(crate) last_hop: Option<Uri>,
 }
 
 /// In the extensions of a streamed response: how many bytes went to the sink.

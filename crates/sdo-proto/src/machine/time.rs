@@ -58,7 +58,8 @@ pub trait Clock: Send + Sync + 'static {
 /// How long one attempt may take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Timeout {
-    /// A deadline over connecting, the head and the whole body.
+    /// A deadline over connecting, the head and the whole body, unless the request has a
+    /// [`BodyTimeout`].
     Total(Duration),
     /// The longest time without progress, for transfers of any size.
     Idle(Duration),
@@ -74,5 +75,22 @@ impl Timeout {
             Timeout::Total(limit) | Timeout::Idle(limit) => Some(limit.min(TEN_YEARS)),
             Timeout::Never => None,
         }
+    }
+}
+
+/// In the extensions of a paid request: what takes the place of its [`Timeout::Total`] once the
+/// reply's head has arrived. By then the page is paid for, so a slow body is worth waiting for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct BodyTimeout {
+    /// The longest time without progress.
+    pub idle: Duration,
+    /// The longest time for the whole body.
+    pub total: Duration,
+}
+
+impl BodyTimeout {
+    /// The limits for a request whose deadline is `limit`.
+    pub fn after(limit: Duration) -> Self {
+        BodyTimeout { idle: limit, total: limit.saturating_mul(20) }
     }
 }

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use self::dialect::Dialect;
 use crate::client::error::Refusal;
 use crate::client::redact::Secret;
-use crate::machine::exchange::Delivery;
+use crate::machine::receive::Delivery;
 use crate::wire::text;
 use crate::wire::{header_text, integer_header, signed_header};
 use crate::{ApiKind, Billing, Error, Response, Result};

@@ -6,6 +6,7 @@ use std::time::Duration;
 use http::{HeaderMap, Method};
 
 use super::classify::{DIALECT, Rules};
+use super::jobs::spending::Unsettled;
 use super::scrape::Scrape;
 use crate::client::session::{Defaults, ExchangeBuilder, Session, credential};
 use crate::client::settings::given;
@@ -31,6 +32,7 @@ pub(super) struct Api {
     pub(super) origins: Arc<Origins>,
     /// Set on the clone that waits for jobs.
     pub(super) following: bool,
+    pub(super) unsettled: Unsettled,
 }
 
 #[derive(Debug)]
@@ -72,7 +74,12 @@ impl Api {
                 };
             check_user_agent(settings.user_agent.as_deref().unwrap_or_default())?;
             let session = Session::new(settings, Defaults { timeout, ..DEFAULTS }, secret.clone())?;
-            Ok(Api { session, origins: Arc::new(origins), following: false })
+            Ok(Api {
+                session,
+                origins: Arc::new(origins),
+                following: false,
+                unsettled: Unsettled::default(),
+            })
         };
         checked().map_err(|error: Error| error.redacted(&secret))
     }

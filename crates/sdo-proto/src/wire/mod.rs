@@ -3,7 +3,7 @@
 pub(crate) mod body;
 pub(crate) mod fields;
 mod headers;
-mod query;
+pub(crate) mod query;
 pub(crate) mod text;
 pub(crate) mod timestamp;
 mod url;

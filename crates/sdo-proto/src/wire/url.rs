@@ -2,7 +2,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::is_digits;
+use super::headers::is_digits;
 use crate::client::redact::{QuotedUrl, redact_url};
 use crate::{ConfigKind, Error, ErrorKind, Result};
 

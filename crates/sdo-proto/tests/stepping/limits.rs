@@ -22,11 +22,11 @@ fn a_reply_that_is_dropped_in_its_body_counts_at_what_its_head_said() {
 }
 
 #[test]
-fn under_a_budget_any_page_tells_the_price_and_no_refusal_does() {
+fn under_a_budget_only_a_stated_charge_tells_a_sites_price() {
     for (status, cost, tells) in
-        [(200, "1", true), (200, "0", true), (400, "0", false), (502, "0", false)]
+        [(200, "1", true), (200, "", false), (400, "0", false), (502, "0", false)]
     {
-        let client = client(Settings::new().max_credits(1000));
+        let client = client(Settings::new().max_credits(300));
         answer(&client, status, cost);
         let _first = sent(client.scrape(URL));
         assert_eq!(matches!(step(client.scrape(URL)), Step::Send(..)), tells, "{status} {cost}");
@@ -34,15 +34,19 @@ fn under_a_budget_any_page_tells_the_price_and_no_refusal_does() {
 }
 
 #[test]
-fn under_a_budget_a_request_of_unknown_price_runs_alone() {
-    let client = client(Settings::new().max_credits(1000));
+fn a_request_of_unknown_price_runs_alone_unless_200_credits_fit() {
+    let client = client(Settings::new().max_credits(225));
     answer(&client, 200, "1");
-    let (known, unknown) = (Scrape::new(URL), Scrape::new(URL).render());
-    for (first, second) in [(&known, &unknown), (&unknown, &known)] {
-        let first = sent(client.scrape(first));
-        drop(waiting(client.scrape(second)));
-        drop(first.reply(reply(400, &[], "")));
+    let known = Scrape::new(URL);
+    for unknown in [Scrape::new(URL).render(), Scrape::new("https://b.example/")] {
+        for (first, second) in [(&known, &unknown), (&unknown, &known)] {
+            let first = sent(client.scrape(first));
+            drop(waiting(client.scrape(second)));
+            drop(first.reply(reply(400, &[], "")));
+        }
     }
+    client.limiter().with_budget(|budget| budget.set_cap(Some(226)));
+    let _both = [sent(client.scrape(known)), sent(client.scrape("https://b.example/"))];
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! Calls stepped by hand, through the public API.
 
 mod bodies;
+mod chains;
 mod limits;
 mod refusals;
+mod resends;
+mod tasks;
 
 use sdo_proto::http::Response;
 use sdo_proto::machine::{Attempt, Call, Step, Tick, Time};

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use sdo_host::{Stops, connect_limit};
+use sdo_host::{Deadline, Stops, connect_limit};
 use sdo_proto::Request;
 use sdo_proto::http::response::Parts;
-use sdo_proto::machine::Timeout;
+use sdo_proto::machine::{Fault, Timeout};
 use ureq::unversioned::transport::NextTimeout;
 use url::Url;
 
@@ -30,7 +30,7 @@ pub(super) struct Outgoing {
     pub(super) head: Vec<u8>,
     pub(super) body: Vec<u8>,
     pub(super) deadline: Deadline,
-    pub(super) hangups: Stops,
+    pub(super) stops: Stops,
 }
 
 impl Attempt {
@@ -38,8 +38,8 @@ impl Attempt {
         let start = Instant::now();
         let outgoing = Outgoing {
             head: head::write(&request, proxy),
-            deadline: Deadline { timeout, start },
-            hangups: request.extensions_mut().remove().unwrap_or_default(),
+            deadline: Deadline::new(&request, timeout, start),
+            stops: request.extensions_mut().remove().unwrap_or_default(),
             body: request.into_body(),
         };
         let connect_by = start + connect_limit(timeout);
@@ -65,30 +65,15 @@ impl Attempt {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Deadline {
-    timeout: Timeout,
-    start: Instant,
-}
-
-impl Deadline {
-    pub(super) fn note_progress(&mut self) {
-        if let Timeout::Idle(_) = self.timeout {
-            self.start = Instant::now();
-        }
-    }
-
-    /// The limit for one read or write. Changing a socket's timeout is a system call, so it is
-    /// cut to whole seconds. A read that this cut ends fails with `PerRead`, and can be repeated.
-    pub(super) fn next(&self) -> NextTimeout {
-        let Some(limit) = self.timeout.limit() else { return NextTimeout::default() };
-        let left = limit.saturating_sub(self.start.elapsed());
-        let steady = (left.as_secs() > 1).then(|| Duration::from_secs(left.as_secs()).into());
-        NextTimeout {
-            after: left.into(),
-            per_read: steady,
-            per_write: steady,
-            ..Default::default()
-        }
-    }
+/// The limit for one read or write. Changing a socket's timeout is a system call, so it is cut to
+/// whole seconds. A read that times out is repeated for as long as the deadline allows.
+pub(super) fn next_timeout(deadline: &mut Deadline) -> Result<NextTimeout, Fault> {
+    let Some(left) = deadline.next_wait(Instant::now())? else { return Ok(NextTimeout::default()) };
+    let steady = (left.as_secs() > 1).then(|| Duration::from_secs(left.as_secs()).into());
+    Ok(NextTimeout {
+        after: left.into(),
+        per_read: steady,
+        per_write: steady,
+        ..Default::default()
+    })
 }

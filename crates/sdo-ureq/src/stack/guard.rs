@@ -1,14 +1,15 @@
 //! The wrapper around each connection, which sends the real request and keeps the real head.
 
 use std::task::Waker;
+use std::time::Instant;
 use std::{fmt, mem};
 
-use sdo_host::{Stops, Watch};
+use sdo_host::{Deadline, StopLevel, Stops, Watch};
 use sdo_proto::machine::{Fault, FaultKind};
 use ureq::Error;
 use ureq::unversioned::transport::{Buffers, LazyBuffers, NextTimeout, Transport};
 
-use super::attempt::{Attempt, Deadline};
+use super::attempt::{Attempt, next_timeout};
 use super::head::{self, Lines};
 use super::veil::Veil;
 use super::wrapped;
@@ -24,7 +25,7 @@ pub(super) struct Guard {
 /// One request's time on the connection.
 struct Exchange {
     deadline: Deadline,
-    hangups: Stops,
+    stops: Stops,
     _watch: Watch,
     has_head: bool,
     veil: Option<Veil>,
@@ -42,8 +43,12 @@ impl Exchange {
             let output = inner.buffers().output();
             let (now, later) = bytes.split_at(bytes.len().min(output.len()));
             output[..now.len()].copy_from_slice(now);
-            inner.transmit_output(now.len(), self.deadline.next())?;
-            self.deadline.note_progress();
+            let timeout = next_timeout(&mut self.deadline);
+            inner.transmit_output(
+                now.len(),
+                timeout.map_err(|_| Error::Timeout(ureq::Timeout::Global))?,
+            )?;
+            self.deadline.note_progress(Instant::now());
             bytes = later;
         }
         Ok(())
@@ -52,12 +57,14 @@ impl Exchange {
     /// False if the other side has closed in good order.
     fn read(&mut self, inner: &mut dyn Transport) -> Result<bool, Error> {
         loop {
-            return match inner.await_input(self.deadline.next()) {
-                _ if self.hangups.is_stopped() => Err(wrapped(Fault::from(FaultKind::Cancelled))),
-                Err(Error::Timeout(ureq::Timeout::PerRead)) => continue,
+            return match inner.await_input(next_timeout(&mut self.deadline).map_err(wrapped)?) {
+                _ if self.stops.has_reached(StopLevel::Disconnect) => {
+                    Err(wrapped(Fault::from(FaultKind::Cancelled)))
+                }
+                Err(Error::Timeout(_)) => continue,
                 Err(Error::Io(error)) => Err(wrapped(error)),
                 outcome => {
-                    self.deadline.note_progress();
+                    self.deadline.note_progress(Instant::now());
                     outcome
                 }
             };
@@ -81,6 +88,7 @@ impl Exchange {
                 break head;
             }
         };
+        self.deadline.note_head(Instant::now());
         let length = head::write_framing(&head, shown.input_append_buf()).map_err(wrapped)?;
         shown.input_appended(length);
         Attempt::with_current(|attempt| {
@@ -107,12 +115,16 @@ impl Transport for Guard {
         else {
             return Ok(());
         };
-        let _watch = outgoing.hangups.watch(&self.hang_up);
-        if outgoing.hangups.is_stopped() {
+        let _watch = outgoing.stops.watch(StopLevel::Disconnect, &self.hang_up);
+        if outgoing.stops.has_reached(StopLevel::Disconnect) {
             return Err(wrapped(Fault::from(FaultKind::Withheld)));
         }
-        let (deadline, hangups) = (outgoing.deadline, outgoing.hangups);
-        let exchange = Exchange { deadline, hangups, _watch, has_head: false, veil: None };
+        if outgoing.deadline.is_past(Instant::now()) {
+            // There would be no time to wait for a reply that is paid for.
+            return Err(wrapped(Fault::from(FaultKind::ConnectTimeout)));
+        }
+        let (deadline, stops) = (outgoing.deadline, outgoing.stops);
+        let exchange = Exchange { deadline, stops, _watch, has_head: false, veil: None };
         let exchange = self.exchange.insert(exchange);
         let sent = [outgoing.head, outgoing.body]
             .iter()
@@ -141,9 +153,11 @@ impl Transport for Guard {
 
     fn is_open(&mut self) -> bool {
         // The watch ends first, so that no later signal can shut down a connection in the pool.
-        match self.exchange.take().map(|exchange| exchange.hangups) {
+        match self.exchange.take().map(|exchange| exchange.stops) {
             // On its way into the pool. The probe that counts is the one before the next use.
-            Some(hangups) => !hangups.is_stopped() && self.inner.buffers().input().is_empty(),
+            Some(stops) => {
+                !stops.has_reached(StopLevel::Disconnect) && self.inner.buffers().input().is_empty()
+            }
             None => self.inner.is_open(),
         }
     }

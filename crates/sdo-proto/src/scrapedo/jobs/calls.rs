@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::filter::{JobFilter, LARGEST_PAGE};
 use super::options::JobOptions;
-use super::replies::{Account, CreatedJob, Job, JobList, TaskResult};
-use crate::client::billing::Price;
+use super::replies::{Account, CreatedJob, Job, JobList};
+use super::spending::Tariff;
+use super::task_result::TaskResult;
 use crate::client::session::ExchangeBuilder;
 use crate::limit::prices::Charge;
 use crate::machine::call::Call;
@@ -30,11 +31,8 @@ impl Api {
             if targets.is_empty() {
                 return Err(Error::invalid("a job needs at least one target"));
             }
-            self.post_job(
-                options.body("Targets", Json::new(targets))?,
-                options.price(),
-                targets.len(),
-            )
+            let tariff = Tariff { each: options.price(), plugin: None };
+            self.post_job(options.body("Targets", Json::new(targets))?, tariff, targets.to_vec())
         })
     }
 
@@ -63,7 +61,12 @@ impl Api {
                 )));
             }
             let source = Json::new(&BTreeMap::from([("Key", Json::new(key)), ("Params", list)]));
-            self.post_job(options.body("Plugin", source)?, plugin::price(key), params.len())
+            let tariff = Tariff { each: plugin::price(key), plugin: Some(key.to_owned()) };
+            self.post_job(
+                options.body("Plugin", source)?,
+                tariff,
+                vec![String::new(); params.len()],
+            )
         })
     }
 
@@ -112,7 +115,12 @@ impl Api {
     }
 
     pub(super) fn result(&self, job_id: &str, task_id: &str) -> Call<TaskResult> {
-        self.get(job_path(&[job_id, task_id]), TaskResult::read)
+        let (api, ids) = (self.clone(), [job_id, task_id].map(str::to_owned));
+        self.get(job_path(&[job_id, task_id]), TaskResult::read).map(move |result| {
+            let [job_id, task_id] = &ids;
+            api.unsettled.settle(job_id, task_id, &result, api.session.limiter());
+            result.hiding(api.session.secret())
+        })
     }
 
     pub(super) fn list(&self, filter: &JobFilter) -> Call<JobList> {
@@ -159,19 +167,29 @@ impl Api {
         self.get(Ok("/me".to_owned()), Account::read)
     }
 
-    fn post_job(&self, body: Vec<u8>, each: Price, tasks: usize) -> Result<Call<CreatedJob>> {
-        let [list, most, on_new_site] =
-            [each.list, each.most, each.on_new_site].map(|credits| credits * tasks as u64);
-        let price = Charge::new("", Price { list, most, on_new_site });
-        let created =
-            read(self.job_exchange(Method::POST, "/jobs", body)?.costs(price), CreatedJob::read);
+    fn post_job(
+        &self,
+        body: Vec<u8>,
+        tariff: Tariff,
+        urls: Vec<String>,
+    ) -> Result<Call<CreatedJob>> {
+        let (api, exchange) = (self.clone(), self.job_exchange(Method::POST, "/jobs", body)?);
+        // It is priced when it is about to be sent, by what is known then.
+        let created = Call::with_tick(move |_, _| {
+            let (price, tasks) = (tariff.price_of(&urls, api.session.limiter()), urls.len());
+            let exchange = exchange.costs(Charge::new("", price).via("jobs"));
+            read(exchange, CreatedJob::read).map(move |job| {
+                api.unsettled.open(&job.id, tariff, tasks, price.list);
+                job
+            })
+        });
         Ok(created.map_err(|error| match (error.billing(), error.kind()) {
             (Billing::No, kind) if kind != ErrorKind::Decode => error,
             _ => error.with_note("the job may exist, so list the jobs before creating it again"),
         }))
     }
 
-    fn get<T: 'static>(&self, path: Result<String>, reader: fn(Value) -> T) -> Call<T> {
+    fn get<T: Send + 'static>(&self, path: Result<String>, reader: fn(Value) -> T) -> Call<T> {
         self.session.call(|| Ok(read(self.job_exchange(Method::GET, &path?, Vec::new())?, reader)))
     }
 
@@ -190,7 +208,7 @@ impl Api {
     }
 }
 
-fn read<T: 'static>(exchange: ExchangeBuilder, reader: fn(Value) -> T) -> Call<T> {
+fn read<T: Send + 'static>(exchange: ExchangeBuilder, reader: fn(Value) -> T) -> Call<T> {
     exchange.call().try_map(move |response| json::read_object(response.body()).map(reader))
 }
 

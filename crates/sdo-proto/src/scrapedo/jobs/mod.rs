@@ -19,12 +19,15 @@ mod filter;
 mod options;
 mod replies;
 mod results;
+pub(super) mod spending;
 mod state;
+mod task_result;
 
 pub use self::filter::{JobFilter, Sort};
 pub use self::options::JobOptions;
-pub use self::replies::{Account, CreatedJob, Job, JobList, Task, TaskResult};
+pub use self::replies::{Account, CreatedJob, Job, JobList, Task};
 pub use self::state::State;
+pub use self::task_result::TaskResult;
 
 use serde::Serialize;
 

@@ -1,19 +1,11 @@
 //! The job API's replies, read leniently. In serde, the keys are the service's own.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::fmt;
-
-use http::{HeaderName, HeaderValue, StatusCode};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::state::State;
-use crate::client::redact::Secret;
-use crate::page::json::{self, Lenient};
-use crate::scrapedo::classify::DIALECT;
-use crate::scrapedo::report::unbase64;
-use crate::{Page, Raw, Response, Result, Timestamp};
+use crate::page::json::Lenient;
+use crate::{Raw, Timestamp};
 
 /// A job that has just been accepted.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -111,59 +103,6 @@ pub struct Account {
     pub available_credits: i64,
 }
 
-/// What came of one task.
-#[derive(Clone, PartialEq, Serialize)]
-#[serde(rename_all = "PascalCase")]
-#[non_exhaustive]
-pub struct TaskResult {
-    /// The task's id.
-    #[serde(rename = "TaskID")]
-    pub task_id: String,
-    /// Its job's id.
-    #[serde(rename = "JobID")]
-    pub job_id: String,
-    /// The target.
-    #[serde(rename = "URL")]
-    pub url: String,
-    /// Where the task stands.
-    #[serde(rename = "Status")]
-    pub state: State,
-    /// When it began.
-    pub start_time: Timestamp,
-    /// When it ended.
-    pub end_time: Timestamp,
-    /// When it last changed.
-    pub update_time: Timestamp,
-    /// When the service forgets this result.
-    pub expires_at: Timestamp,
-    /// The target's status.
-    pub status_code: i64,
-    /// The target's headers.
-    pub response_headers: BTreeMap<String, String>,
-    /// The service's own headers, such as the cost.
-    #[serde(rename = "Scrape.do")]
-    pub service_headers: BTreeMap<String, String>,
-    /// The body as it was sent; see [`bytes`](TaskResult::bytes).
-    pub content: String,
-    /// Whether `content` is base64.
-    pub base64_encoded_content: bool,
-    /// Why the task failed.
-    pub error_message: String,
-    /// Where the result is posted.
-    #[serde(rename = "WebhookURL")]
-    pub webhook_url: String,
-    /// How the posting went.
-    pub webhook_status: String,
-    /// When it was posted.
-    pub webhook_request_time: Timestamp,
-    /// The id that the service's support asks for.
-    #[serde(rename = "TraceID")]
-    pub trace_id: String,
-    /// The whole reply, but for its content.
-    #[serde(skip)]
-    pub raw: Raw,
-}
-
 impl CreatedJob {
     pub(super) fn read(value: Value) -> Self {
         let job = Lenient(&value);
@@ -179,7 +118,7 @@ impl Job {
         Job {
             id: job.text("JobID"),
             task_ids: job.texts("TaskIDs"),
-            state: state(job),
+            state: State::read(job),
             start_time: job.text("StartTime").into(),
             end_time: job.text("EndTime").into(),
             acquired_concurrency: job.integer("AcquiredConcurrency"),
@@ -188,7 +127,7 @@ impl Job {
             tasks: job.objects("Tasks", |task| Task {
                 id: task.text("TaskID"),
                 url: task.text("URL"),
-                state: state(task),
+                state: State::read(task),
             }),
             raw: value.into(),
         }
@@ -221,90 +160,4 @@ impl Account {
                 .unwrap_or_else(|| me.integer("AvaliableCredits")),
         }
     }
-}
-
-impl TaskResult {
-    /// Reads the body that the service posts to a job's webhook.
-    pub fn from_webhook(body: &[u8]) -> Result<Self> {
-        json::read_object(body).map(TaskResult::read)
-    }
-
-    /// The body.
-    pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
-        match self.base64_encoded_content {
-            true => unbase64("the task's content", &self.content).map(Cow::Owned),
-            false => Ok(self.content.as_bytes().into()),
-        }
-    }
-
-    /// The result as a [`Page`], for its text, JSON, CSS selection and cost.
-    pub fn page(&self) -> Result<Page> {
-        let mut response = Response::new(self.bytes()?.into_owned());
-        if let Some(status) =
-            u16::try_from(self.status_code).ok().and_then(|code| StatusCode::from_u16(code).ok())
-        {
-            *response.status_mut() = status;
-        }
-        let service = self.service_headers.iter().map(|(name, value)| {
-            let name = name.to_ascii_lowercase();
-            (format!("scrape.do-{}", name.strip_prefix("scrape.do-").unwrap_or(&name)), value)
-        });
-        for (name, value) in
-            self.response_headers.iter().map(|(name, value)| (name.clone(), value)).chain(service)
-        {
-            if let (Ok(name), Ok(value)) =
-                (HeaderName::try_from(name), HeaderValue::from_bytes(value.as_bytes()))
-            {
-                let _ = response.headers_mut().try_insert(name, value);
-            }
-        }
-        let page = Page::delivered(response, &DIALECT, Secret::default());
-        // Content that came as a JSON string is UTF-8 by now, whatever charset it names.
-        Ok(if self.base64_encoded_content { page } else { page.known_as_utf8() })
-    }
-
-    pub(super) fn read(mut value: Value) -> Self {
-        let content = match value.get_mut("Content").map(Value::take) {
-            Some(Value::String(content)) => content,
-            _ => String::new(),
-        };
-        let task = Lenient(&value);
-        TaskResult {
-            task_id: task.text("TaskID"),
-            job_id: task.text("JobID"),
-            url: task.text("URL"),
-            state: state(task),
-            start_time: task.text("StartTime").into(),
-            end_time: task.text("EndTime").into(),
-            update_time: task.text("UpdateTime").into(),
-            expires_at: task.text("ExpiresAt").into(),
-            status_code: task.integer("StatusCode"),
-            response_headers: task.text_map("ResponseHeaders"),
-            service_headers: task.text_map("Scrape.do"),
-            content,
-            base64_encoded_content: task.flag("Base64EncodedContent"),
-            error_message: task.text("ErrorMessage"),
-            webhook_url: task.text("WebhookURL"),
-            webhook_status: task.text("WebhookStatus"),
-            webhook_request_time: task.text("WebhookRequestTime").into(),
-            trace_id: task.text("TraceID"),
-            raw: value.into(),
-        }
-    }
-}
-
-/// Shows neither headers nor content, in which a server may echo the token.
-impl fmt::Debug for TaskResult {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TaskResult")
-            .field("job_id", &self.job_id)
-            .field("task_id", &self.task_id)
-            .field("state", &self.state)
-            .field("status_code", &self.status_code)
-            .finish_non_exhaustive()
-    }
-}
-
-fn state(object: Lenient<'_>) -> State {
-    object.0["Status"].as_str().unwrap_or_default().into()
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::replies::{Job, Task, TaskResult};
+use super::replies::{Job, Task};
 use super::state::State;
+use super::task_result::TaskResult;
 use crate::machine::call::Call;
 use crate::machine::pager::Pager;
 use crate::machine::poll::Schedule;

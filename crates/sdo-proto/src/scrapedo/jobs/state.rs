@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use crate::page::json::Lenient;
+
 /// Where a job or a task stands. Judge each task by its own: a job can succeed with failed tasks.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -55,6 +57,10 @@ impl State {
     /// Whether it has ended well.
     pub fn is_success(&self) -> bool {
         self.is_among(&[State::Success])
+    }
+
+    pub(super) fn read(object: Lenient<'_>) -> Self {
+        object.0["Status"].as_str().unwrap_or_default().into()
     }
 
     fn is_among(&self, states: &[State]) -> bool {

@@ -16,7 +16,7 @@ use crate::token::{assert_hidden, assert_unshown};
 
 type Value = Option<Page>;
 
-pub(crate) struct Player<'a> {
+pub(crate) struct CheckedCall<'a> {
     client: &'a Client,
     pub(crate) order: Order,
     state: State,
@@ -62,9 +62,9 @@ pub(crate) enum Status {
     OverBudget,
 }
 
-impl<'a> Player<'a> {
+impl<'a> CheckedCall<'a> {
     pub(crate) fn new(client: &'a Client, order: Order, call: Call<Value>) -> Self {
-        Player {
+        CheckedCall {
             client,
             order,
             state: State::Idle(call),
@@ -127,7 +127,12 @@ impl<'a> Player<'a> {
                 let fault = reply::fault(input, &self.client.token, false);
                 use FaultKind::{Cancelled, Lost, Timeout};
                 let was_sent = matches!(fault.kind(), Lost | Timeout | Cancelled);
-                self.next = self.after_fault(fault.kind(), true);
+                let is_idempotent = matches!(self.order.rules, Rules::GoFetch { once: false, .. });
+                let may_resend = !was_sent
+                    || in_doubt == Billing::No
+                    || is_idempotent
+                    || self.client.limits.resend_unanswered;
+                self.next = self.after_fault(fault.kind(), may_resend);
                 input.reach("fault");
                 (Some(attempt.fail(fault)), if was_sent { in_doubt } else { Billing::No })
             }
@@ -201,7 +206,7 @@ impl<'a> Player<'a> {
         (Some(receiving.finish(fault.map_or(Ok(()), Err))), reading.billing)
     }
 
-    fn after_fault(&self, fault: FaultKind, unpaid: bool) -> Next {
+    fn after_fault(&self, fault: FaultKind, may_resend: bool) -> Next {
         let kind: &[_] = match fault {
             FaultKind::Timeout | FaultKind::ConnectTimeout => &[ErrorKind::Timeout],
             FaultKind::Cancelled | FaultKind::Withheld => &[ErrorKind::Cancelled],
@@ -209,7 +214,7 @@ impl<'a> Player<'a> {
         };
         Next::End {
             end: End::Failed(kind),
-            retry: unpaid && self.order.rules.retries(self.method(), fault),
+            retry: may_resend && self.order.rules.retries(self.method(), fault),
         }
     }
 
@@ -251,7 +256,7 @@ impl<'a> Player<'a> {
                     (page.status().as_u16(), Some(page.bytes())),
                     (reply.status, reply.body.as_deref())
                 );
-                assert_eq!(page.billing(), self.order.rules.read(self.method(), reply).billing);
+                assert_eq!(page.billing(), self.billing);
                 if self.order.rules == Rules::Direct {
                     assert_eq!(page.resolved_url().as_deref(), self.trail.last().map(Url::as_str));
                 }

@@ -1,19 +1,24 @@
 //! Work that is inert until stepped, and the states that a driver walks it through.
 
+mod chain;
+
 use std::fmt;
-use std::time::Duration;
 
 use http::response::Parts;
 
 use crate::client::redact::Secret;
-use crate::machine::batch::Gate;
 use crate::machine::exchange::{Advance, Exchange};
 use crate::machine::fault::Fault;
+use crate::machine::gate::Gate;
 use crate::machine::receive::{Flow, Incoming};
 use crate::machine::time::{Tick, Time, Timeout};
 use crate::{Billing, Error, ErrorKind, Request, Response, Result};
 
-type Then<In, T> = Box<dyn FnOnce(Result<In>) -> Call<T> + Send>;
+/// The rest of a call, which goes on from an `In`.
+type Rest<In, T> = Box<dyn FnOnce(In, &mut Ledger) -> State<T> + Send>;
+
+/// An exchange's outcome, and what all its attempts were charged.
+type Exchanged = (Result<Response>, Billing);
 
 /// The work left to get a `T`: any number of requests, retries and pauses.
 ///
@@ -28,30 +33,47 @@ pub struct Call<T> {
 
 enum State<T> {
     Done(Result<T>),
-    Wait(Time, Then<(Time, u128), T>),
-    Exchange(Box<Exchange>, Then<Response, T>),
+    Ready(Rest<(), T>),
+    Wait(Time, Rest<Result<(Time, u128)>, T>),
+    Exchange(Box<Exchange>, Rest<Exchanged, T>),
 }
 
 /// What lasts over all the exchanges of a call.
 #[derive(Default)]
 struct Ledger {
     billing: Billing,
+    /// It masks every credential that the call has had to do with.
     secret: Secret,
     gate: Option<Gate>,
 }
 
 impl Ledger {
-    fn absorb(&mut self, other: Ledger) {
-        self.billing = self.billing + other.billing;
-        if other.secret.is_some() {
-            self.secret = other.secret;
-        }
-        self.gate = self.gate.take().or(other.gate);
+    /// Takes over the next call of a chain.
+    fn absorb<T>(&mut self, Call { state, ledger }: Call<T>) -> State<T> {
+        self.billing = self.billing + ledger.billing;
+        self.secret.add(&ledger.secret);
+        self.gate = self.gate.take().or(ledger.gate);
+        state
     }
 
-    /// The one way out for errors.
+    /// The one way out for errors, whether to a closure or to the caller.
+    fn release(&self, error: Error, billing: Billing) -> Error {
+        error.with_billing(billing).redacted(&self.secret)
+    }
+
     fn close<T>(self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| error.with_billing(self.billing).redacted(&self.secret))
+        result.map_err(|error| self.release(error, self.billing))
+    }
+
+    /// Goes on after an exchange that has ended in `reply`.
+    fn after<T>(
+        &mut self,
+        exchange: &Exchange,
+        reply: Result<Response>,
+        rest: Rest<Exchanged, T>,
+    ) -> State<T> {
+        self.billing = self.billing + exchange.billing();
+        rest((reply, exchange.billing()), self)
     }
 }
 
@@ -61,7 +83,8 @@ impl Ledger {
 #[must_use]
 pub enum Step<T> {
     /// Send this once, without following redirects or decompressing, and tell the [`Attempt`].
-    /// The request holds the credential: do not log it.
+    /// The request holds the credential: do not log it. A paid one has a
+    /// [`BodyTimeout`](crate::machine::BodyTimeout) in its extensions.
     Send(Request, Timeout, Attempt<T>),
     /// Step again at this time, or when the tick's waker is woken. Early is harmless.
     Wait(Option<Time>, Call<T>),
@@ -74,32 +97,28 @@ impl<T> Call<T> {
     pub fn step(self, tick: &Tick<'_>) -> Step<T> {
         let Call { mut state, mut ledger } = self;
         loop {
-            let next = match state {
+            state = match state {
                 State::Done(result) => return Step::Done(ledger.close(result)),
                 State::Wait(until, _) if tick.now < until => {
                     return Step::Wait(Some(until), Call { state, ledger });
                 }
-                State::Wait(_, then) => then(Ok((tick.now, tick.random))),
-                State::Exchange(mut exchange, then) => match exchange
+                State::Wait(_, rest) => rest(Ok((tick.now, tick.random)), &mut ledger),
+                State::Ready(rest) => rest((), &mut ledger),
+                State::Exchange(mut exchange, rest) => match exchange
                     .advance(tick, ledger.gate.as_ref())
                 {
                     Advance::Send(request, timeout) => {
-                        return Step::Send(request, timeout, Attempt { exchange, then, ledger });
+                        return Step::Send(request, timeout, Attempt { exchange, rest, ledger });
                     }
                     Advance::Wait(until) => {
                         return Step::Wait(
                             until,
-                            Call { state: State::Exchange(exchange, then), ledger },
+                            Call { state: State::Exchange(exchange, rest), ledger },
                         );
                     }
-                    Advance::Done(result) => {
-                        ledger.billing = ledger.billing + exchange.billing();
-                        then(result)
-                    }
+                    Advance::Done(reply) => ledger.after(&exchange, reply, rest),
                 },
             };
-            ledger.absorb(next.ledger);
-            state = next.state;
         }
     }
 
@@ -109,16 +128,15 @@ impl<T> Call<T> {
         let cancelled = || Error::new(ErrorKind::Cancelled, "cancelled");
         let Call { mut state, mut ledger } = self;
         loop {
-            let next = match state {
+            state = match state {
                 State::Done(result) => return ledger.close(result),
-                State::Wait(_, then) => then(Err(cancelled())),
-                State::Exchange(mut exchange, then) => {
-                    ledger.billing = ledger.billing + exchange.billing();
-                    then(exchange.outcome(tick).unwrap_or_else(|| Err(cancelled())))
+                State::Wait(_, rest) => rest(Err(cancelled()), &mut ledger),
+                State::Ready(rest) => rest((), &mut ledger),
+                State::Exchange(mut exchange, rest) => {
+                    let reply = exchange.outcome(tick).unwrap_or_else(|| Err(cancelled()));
+                    ledger.after(&exchange, reply, rest)
                 }
             };
-            ledger.absorb(next.ledger);
-            state = next.state;
         }
     }
 
@@ -137,7 +155,7 @@ impl<T> Call<T> {
 
     /// Has errors of this call redacted with `secret`, even if it never gets to a request.
     pub fn hiding(mut self, secret: &Secret) -> Self {
-        self.ledger.secret = secret.clone();
+        self.ledger.secret.add(secret);
         self
     }
 
@@ -147,88 +165,11 @@ impl<T> Call<T> {
     }
 }
 
-/// Composition, for services. A loop is a function that returns the next call.
-impl<T: 'static> Call<T> {
-    /// Goes on with the call that `next` makes of this one's outcome, good or bad.
-    /// It must not answer [`ErrorKind::Cancelled`] with more requests for ever.
-    pub fn then<U: 'static>(
-        self,
-        next: impl FnOnce(Result<T>) -> Call<U> + Send + 'static,
-    ) -> Call<U> {
-        let Call { state, mut ledger } = self;
-        let state = match state {
-            State::Done(result) => {
-                let call = next(result);
-                ledger.absorb(call.ledger);
-                call.state
-            }
-            State::Wait(until, then) => State::Wait(until, Box::new(|now| then(now).then(next))),
-            State::Exchange(exchange, then) => {
-                State::Exchange(exchange, Box::new(|reply| then(reply).then(next)))
-            }
-        };
-        Call { state, ledger }
-    }
-
-    /// Goes on with another call if this one succeeds.
-    pub fn and_then<U: 'static>(self, next: impl FnOnce(T) -> Call<U> + Send + 'static) -> Call<U> {
-        self.then(|result| result.map_or_else(|error| Call::done(Err(error)), next))
-    }
-
-    /// Changes the value.
-    pub fn map<U: 'static>(self, change: impl FnOnce(T) -> U + Send + 'static) -> Call<U> {
-        self.then(|result| Call::done(result.map(change)))
-    }
-
-    /// Changes the value, or fails.
-    pub fn try_map<U: 'static>(
-        self,
-        change: impl FnOnce(T) -> Result<U> + Send + 'static,
-    ) -> Call<U> {
-        self.then(|result| Call::done(result.and_then(change)))
-    }
-
-    /// Changes the error.
-    pub fn map_err(self, change: impl FnOnce(Error) -> Error + Send + 'static) -> Call<T> {
-        self.then(|result| Call::done(result.map_err(change)))
-    }
-
-    /// The call that `make` returns, or one that has failed with its error.
-    pub fn attempt(make: impl FnOnce() -> Result<Call<T>>) -> Self {
-        make().unwrap_or_else(|error| Call::done(Err(error)))
-    }
-
-    /// The call that `make` builds from the time and random bits of the next step.
-    pub fn with_tick(make: impl FnOnce(Time, u128) -> Call<T> + Send + 'static) -> Self {
-        Call::at(Time::EPOCH, make)
-    }
-
-    fn at(until: Time, make: impl FnOnce(Time, u128) -> Call<T> + Send + 'static) -> Self {
-        let then = |tick: Result<(Time, u128)>| {
-            Call::attempt(|| tick.map(|(now, random)| make(now, random)))
-        };
-        Call { state: State::Wait(until, Box::new(then)), ledger: Ledger::default() }
-    }
-}
-
-impl Call<()> {
-    /// A pause, counted from the step that reaches it.
-    pub fn sleep(pause: Duration) -> Self {
-        Call::with_tick(move |now, _| Call::sleep_until(now + pause).map(drop))
-    }
-}
-
-impl Call<Time> {
-    /// A pause that ends at `until`, or at the next step if that is past. It gives the time then.
-    pub fn sleep_until(until: Time) -> Self {
-        Call::at(until, |now, _| Call::done(Ok(now)))
-    }
-}
-
 impl Call<Response> {
     pub(crate) fn exchange(exchange: Exchange) -> Self {
         let ledger = Ledger { secret: exchange.secret().clone(), ..Ledger::default() };
-        Call { state: State::Exchange(Box::new(exchange), Box::new(Call::done)), ledger }
+        let rest = Box::new(|(reply, _), _: &mut Ledger| State::Done(reply));
+        Call { state: State::Exchange(Box::new(exchange), rest), ledger }
     }
 }
 
@@ -236,7 +177,7 @@ impl Call<Response> {
 #[must_use]
 pub struct Attempt<T> {
     exchange: Box<Exchange>,
-    then: Then<Response, T>,
+    rest: Rest<Exchanged, T>,
     ledger: Ledger,
 }
 
@@ -261,7 +202,7 @@ impl<T> Attempt<T> {
     }
 
     fn resume(self) -> Call<T> {
-        Call { state: State::Exchange(self.exchange, self.then), ledger: self.ledger }
+        Call { state: State::Exchange(self.exchange, self.rest), ledger: self.ledger }
     }
 }
 

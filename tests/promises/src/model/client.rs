@@ -23,6 +23,7 @@ pub(crate) struct Limits {
     pub(crate) retries: u32,
     pub(crate) backoff: Duration,
     pub(crate) max_backoff: Duration,
+    pub(crate) resend_unanswered: bool,
     pub(crate) cap: usize,
     pub(crate) concurrency: usize,
     pub(crate) interval: Duration,
@@ -43,6 +44,7 @@ impl Limits {
             max_backoff: pause(30_000),
             retries: input.pick(&[2, 3, 1, 0, 40]),
             cap: input.pick(&[1 << 20, 1 << 20, 1 << 20, 64]),
+            resend_unanswered: input.one_in(4),
             concurrency: 0,
             interval: Duration::ZERO,
             credits: None,
@@ -85,6 +87,7 @@ impl Client {
             .max_response_bytes(limits.cap)
             .max_concurrency(limits.concurrency)
             .min_interval(limits.interval);
+        settings.resend_unanswered = limits.resend_unanswered;
         settings.max_credits = limits.credits;
         let service = match input.number(0..=4) {
             0 | 1 => ScrapeDo::new(SansIo, settings).map(Service::ScrapeDo),
@@ -133,8 +136,8 @@ impl Client {
 }
 
 fn scrape_do(input: &mut Input<'_>, client: &ScrapeDo<SansIo>) -> (Order, Call<Option<Page>>) {
-    // The gateway may turn on its dearest options by itself.
-    let price = |list| Some(Price { list, most: 25, on_new_site: 25 });
+    // The gateway may turn on its dearest options by itself, and some sites cost more still.
+    let price = |list| Some(Price { list, most: 25, on_new_site: 200 });
     let jobs = client.jobs();
     match input.number(0..=9) {
         0..=4 => {
@@ -147,7 +150,8 @@ fn scrape_do(input: &mut Input<'_>, client: &ScrapeDo<SansIo>) -> (Order, Call<O
         }
         5 => {
             let call = client.plugin("google/search", &[("q", "rust")]);
-            page(Rules::Gateway { transparent: false }, price(10), call)
+            let price = Price { list: 10, most: 25, on_new_site: 25 };
+            page(Rules::Gateway { transparent: false }, Some(price), call)
         }
         6 => value(Rules::Usage, None, client.usage()),
         7 => value(Rules::Jobs, price(1), jobs.create([TARGET], &JobOptions::new())),
@@ -181,7 +185,7 @@ fn page(rules: Rules, price: Option<Price>, call: Call<Page>) -> (Order, Call<Op
     (Order { rules, price, takes_slot: true }, call.map(Some))
 }
 
-fn value<T: 'static>(
+fn value<T: Send + 'static>(
     rules: Rules,
     price: Option<Price>,
     call: Call<T>,
