@@ -1,0 +1,1 @@
+//! Servers that give programs in any language, and agents, what the engine of `sdo-batch` promises.
