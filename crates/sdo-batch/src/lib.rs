@@ -36,7 +36,7 @@ mod store;
 
 pub use crate::batch::{Batch, Prepared};
 pub use crate::error::{Error, Result};
-pub use crate::export::{Export, Record};
+pub use crate::export::{Export, Format, Gaps, Record};
 pub use crate::input::{Input, Layout, Row, Rows};
 pub use crate::run::{Halt, Progress, Summary};
 pub use crate::store::{State, Tally};

@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::context::Global;
 use crate::failure::{Failure, Outcome};
 use crate::flags::{self, each_arg};
-use crate::{auth, batch, completion, jobs, output, plugin, scrape};
+use crate::{auth, batch, completion, extract, jobs, output, plugin, scrape};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,6 +45,8 @@ pub(crate) enum Command {
     Scrape(Box<scrape::Command>),
     #[command(flatten)]
     Stored(batch::Command),
+    /// Print the fields of a saved page, with no token and no network
+    Extract(extract::Command),
     /// Call one of Scrape.do's ready-made scrapers
     Plugin(plugin::Command),
     /// Show the plan's slots and credits

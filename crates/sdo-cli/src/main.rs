@@ -7,6 +7,7 @@ mod completion;
 mod console;
 mod context;
 mod credentials;
+mod extract;
 mod failure;
 mod flags;
 mod input;
@@ -45,6 +46,7 @@ fn run(Cli { global, command, .. }: Cli) -> Outcome {
     match command {
         None => args::print_help(None),
         Some(Command::Scrape(scrape)) => scrape.run(&context()?),
+        Some(Command::Extract(extract)) => extract.run(),
         Some(Command::Plugin(plugin)) => plugin.run(&context()?),
         Some(Command::Usage) => output::json(&context()?.scrapedo()?.usage()?),
         Some(Command::Account) => output::json(&context()?.scrapedo()?.jobs().me()?),

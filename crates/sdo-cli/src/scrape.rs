@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use sdo_proto::service::parse_target;
-use sdo_proto::{Driver, Json, Page};
+use sdo_proto::{Driver, Page};
 
 use crate::context::{Context, Via};
 use crate::failure::{FAILED, Failure, Outcome};
@@ -33,7 +33,6 @@ pub(crate) struct Command {
 impl Command {
     pub(crate) fn run(mut self, context: &Context) -> Outcome {
         let wants_envelope = self.flags.return_json;
-        self.select.checked()?;
         self.prepare_screenshot()?;
         let page = self.fetch(context)?;
         let location = page.redirected_location().map(|url| format!(" location={url}"));
@@ -94,11 +93,7 @@ impl Command {
                 None => output::body(body, self.raw),
             };
         }
-        let fields = self.select.fields(&page.document().text());
-        match self.output_file() {
-            Some(path) => output::file(&path, (Json::new(&fields).pretty()? + "\n").as_bytes()),
-            None => output::json(&fields),
-        }
+        self.select.print(&page.html(), self.output_file().as_deref())
     }
 
     fn output_file(&self) -> Option<PathBuf> {

@@ -29,7 +29,7 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `html` | CSS selection: `Page::html` |
+//! | `html` | Fields, links, products and articles: `Page::html` |
 //! | `tracing` | A debug event, with the target `sdo`, for each attempt and pause |
 #![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
 

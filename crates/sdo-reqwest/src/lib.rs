@@ -34,7 +34,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `reqwest` (default) | The HTTP stack. Without it, pass your own to [`Async::with_transport`]. |
-//! | `html` | CSS selection: `Page::html` |
+//! | `html` | Fields, links, products and articles: `Page::html` |
 //! | `tracing` | A debug event, with the target `sdo`, for each attempt and pause |
 
 mod batch;

@@ -30,7 +30,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `ureq` (default) | The HTTP stack. Without it, pass your own to [`Blocking::with_transport`]. |
-//! | `html` | CSS selection: `Page::html` |
+//! | `html` | Fields, links, products and articles: `Page::html` |
 //! | `tracing` | A debug event, with the target `sdo`, for each attempt and pause |
 
 mod batch;

@@ -1,4 +1,4 @@
-//! Records as JSON Lines and as CSV.
+//! Records as JSON Lines and as CSV. It knows no store.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -6,8 +6,90 @@ use std::io::{self, BufWriter, Write};
 
 use serde::{Serialize, Serializer};
 
-use super::Export;
-use crate::{Error, Result};
+use super::formula::is_formula;
+use super::record::Record;
+
+/// How an [`Export`](super::Export) is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A JSON object on each line.
+    JsonLines,
+    /// A table that is safe to open in a spreadsheet: UTF-8 with a BOM, and a `'` before each cell
+    /// that would be taken for a formula. A list is written as JSON.
+    Csv,
+}
+
+/// What every line of one export has.
+pub(super) struct Columns<'a> {
+    pub(super) input: Vec<&'a str>,
+    pub(super) fields: Vec<&'a str>,
+    pub(super) has_file: bool,
+}
+
+pub(super) struct Writer<W: Write> {
+    output: Output<W>,
+    has_file: bool,
+}
+
+enum Output<W: Write> {
+    JsonLines(BufWriter<W>),
+    Csv(Box<csv::Writer<W>>),
+}
+
+impl<W: Write> Writer<W> {
+    pub(super) fn start(format: Format, columns: &Columns<'_>, mut to: W) -> io::Result<Self> {
+        let output = match format {
+            Format::JsonLines => Output::JsonLines(BufWriter::new(to)),
+            Format::Csv => {
+                // Without it, Excel reads UTF-8 in the system's own encoding.
+                to.write_all("\u{feff}".as_bytes())?;
+                let mut table = csv::Writer::from_writer(to);
+                write_row(&mut table, headings(columns).into_iter().map(Cow::Owned))?;
+                Output::Csv(table.into())
+            }
+        };
+        Ok(Writer { output, has_file: columns.has_file })
+    }
+
+    pub(super) fn write(&mut self, record: &Record) -> io::Result<()> {
+        let file = self.has_file.then_some(record.file.as_deref());
+        match &mut self.output {
+            Output::JsonLines(to) => {
+                let line = Line {
+                    url: &record.url,
+                    state: record.state.as_str(),
+                    status: record.status,
+                    cost: record.cost,
+                    error: record.error.as_deref(),
+                    input: &record.input,
+                    fields: &record.fields,
+                    file,
+                };
+                serde_json::to_writer(&mut *to, &line)?;
+                to.write_all(b"\n")
+            }
+            Output::Csv(table) => {
+                let status = record.status.map(|status| status.to_string());
+                let cost = record.cost.map(|cost| cost.to_string());
+                let cells = ([Some(record.url.as_str()), Some(record.state.as_str())].into_iter())
+                    .chain([&status, &cost, &record.error].map(Option::as_deref))
+                    .chain(file)
+                    .chain(record.input.iter().map(|(_, cell)| Some(cell.as_str())))
+                    .map(|cell| cell.map(Cow::Borrowed))
+                    .chain(record.fields.iter().map(|(_, value)| value.to_cell()));
+                write_row(table, cells.map(Option::unwrap_or_default))
+            }
+        }
+    }
+
+    pub(super) fn finish(self) -> io::Result<()> {
+        match self.output {
+            Output::JsonLines(mut to) => to.flush(),
+            Output::Csv(mut table) => table.flush(),
+        }
+    }
+}
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -18,72 +100,34 @@ struct Line<'a> {
     error: Option<&'a str>,
     #[serde(serialize_with = "object")]
     input: &'a [(String, String)],
-    #[serde(serialize_with = "object")]
-    fields: &'a [(String, Option<String>)],
+    fields: &'a sdo_extract::Record,
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<Option<&'a str>>,
 }
 
-fn object<S: Serializer>(pairs: &[(String, impl Serialize)], to: S) -> Result<S::Ok, S::Error> {
+fn object<S: Serializer>(pairs: &[(String, String)], to: S) -> Result<S::Ok, S::Error> {
     to.collect_map(pairs.iter().map(|(name, value)| (name, value)))
-}
-
-pub(super) fn write_json_lines(export: &Export, writer: impl Write) -> Result<()> {
-    let mut writer = BufWriter::new(writer);
-    export.for_each(|record| {
-        let line = Line {
-            url: &record.url,
-            state: record.state.as_str(),
-            status: record.status,
-            cost: record.cost,
-            error: record.error.as_deref(),
-            input: &record.input,
-            fields: &record.fields,
-            file: export.folder.is_some().then_some(record.file.as_deref()),
-        };
-        serde_json::to_writer(&mut writer, &line).map_err(io::Error::from)?;
-        writer.write_all(b"\n").map_err(Error::Io)
-    })?;
-    Ok(writer.flush()?)
-}
-
-pub(super) fn write_csv(export: &Export, mut writer: impl Write) -> Result<()> {
-    // Without it, Excel reads UTF-8 in the system's own encoding.
-    writer.write_all("\u{feff}".as_bytes())?;
-    let mut table = csv::Writer::from_writer(writer);
-    write_row(&mut table, headings(export).iter().map(String::as_str))?;
-    export.for_each(|record| {
-        let status = record.status.map(|status| status.to_string());
-        let cost = record.cost.map(|cost| cost.to_string());
-        let outcome = [&status, &cost, &record.error].map(Option::as_deref);
-        let cells = ([Some(record.url.as_str()), Some(record.state.as_str())].into_iter())
-            .chain(outcome)
-            .chain(export.folder.is_some().then_some(record.file.as_deref()))
-            .chain(record.input.iter().map(|(_, cell)| Some(cell.as_str())))
-            .chain(record.fields.iter().map(|(_, value)| value.as_deref()));
-        write_row(&mut table, cells.map(Option::unwrap_or_default))
-    })?;
-    Ok(table.flush()?)
 }
 
 fn write_row<'a>(
     table: &mut csv::Writer<impl Write>,
-    cells: impl Iterator<Item = &'a str>,
-) -> Result<()> {
-    let cells = cells.map(|cell| match is_formula(cell) {
-        true => Cow::Owned(format!("'{cell}").into_bytes()),
-        false => Cow::Borrowed(cell.as_bytes()),
+    cells: impl Iterator<Item = Cow<'a, str>>,
+) -> io::Result<()> {
+    let cells = cells.map(|cell| match cell {
+        _ if is_formula(&cell) => Cow::Owned(format!("'{cell}").into_bytes()),
+        Cow::Owned(cell) => Cow::Owned(cell.into_bytes()),
+        Cow::Borrowed(cell) => Cow::Borrowed(cell.as_bytes()),
     });
     table.write_record(cells).map_err(|error| match error.into_kind() {
-        csv::ErrorKind::Io(why) => why.into(),
-        other => io::Error::other(format!("{other:?}")).into(),
+        csv::ErrorKind::Io(why) => why,
+        other => io::Error::other(format!("{other:?}")),
     })
 }
 
 /// All differ. Of two that clash, the input's gives way to a field, and both to our own.
-fn headings(export: &Export) -> Vec<String> {
+fn headings(columns: &Columns<'_>) -> Vec<String> {
     let own = ["url", "state", "status", "cost", "error"].into_iter();
-    let own = own.chain(export.folder.is_some().then_some("file"));
+    let own = own.chain(columns.has_file.then_some("file"));
     let mut taken = HashSet::new();
     let mut claim = |prefix: &str, name: &str| {
         let mut name = name.to_owned();
@@ -93,17 +137,7 @@ fn headings(export: &Export) -> Vec<String> {
         name
     };
     let own: Vec<_> = own.map(|name| claim("", name)).collect();
-    let fields: Vec<_> = export.selectors.iter().map(|(name, _)| claim("fields.", name)).collect();
-    let input: Vec<_> = export.columns.iter().map(|(_, name)| claim("input.", name)).collect();
+    let fields: Vec<_> = columns.fields.iter().map(|name| claim("fields.", name)).collect();
+    let input: Vec<_> = columns.input.iter().map(|name| claim("input.", name)).collect();
     [own, input, fields].concat()
-}
-
-/// A negative number is not one, and stays a number.
-fn is_formula(cell: &str) -> bool {
-    let is_negative_number = cell.strip_prefix('-').is_some_and(|digits| {
-        digits.starts_with(|c: char| c.is_ascii_digit())
-            && digits.chars().all(|c| c.is_ascii_digit() || c == '.' || c == ',')
-    });
-    let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c.is_control());
-    start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_negative_number
 }

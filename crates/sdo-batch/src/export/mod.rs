@@ -2,17 +2,22 @@
 
 mod files;
 mod formats;
+mod formula;
 mod parallel;
+mod record;
 
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
-use sdo_ureq::Page;
-use sdo_ureq::html::{Html, Selector};
+use sdo_extract::Fields;
 
 pub(crate) use self::files::write_page;
+pub use self::formats::Format;
+use self::formats::{Columns, Writer};
+use self::record::Found;
+pub use self::record::{Gaps, Record};
 use crate::stage::Key;
 use crate::store::{Packed, open_to_read};
 use crate::{Error, Result, State};
@@ -34,41 +39,10 @@ pub struct Export {
     db: Connection,
     columns: Vec<(usize, String)>,
     is_sandbox: bool,
-    selectors: Vec<(String, Selector)>,
+    fields: Fields,
     all: bool,
     with_pages: bool,
     folder: Option<PathBuf>,
-}
-
-/// One row of an [`Export`].
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Record {
-    /// The URL, as the input has it.
-    pub url: String,
-    /// What has become of its request.
-    pub state: State,
-    /// The status of the last reply.
-    pub status: Option<u16>,
-    /// The credits that the last reply reported. Rows that repeat a request show the same charge.
-    pub cost: Option<u64>,
-    /// Why there is no page.
-    pub error: Option<String>,
-    /// The row's other cells, by heading.
-    pub input: Vec<(String, String)>,
-    /// What each selector found, by name.
-    pub fields: Vec<(String, Option<String>)>,
-    /// The page, after [`Export::with_pages`].
-    pub page: Option<Page>,
-    /// The name of the body's file, after [`Export::pages_to`].
-    pub file: Option<String>,
-}
-
-impl Record {
-    /// What the selector of this name found.
-    pub fn field(&self, name: &str) -> Option<&str> {
-        self.fields.iter().find(|(known, _)| known == name)?.1.as_deref()
-    }
 }
 
 /// A record whose page is still packed.
@@ -87,12 +61,11 @@ impl Export {
             .query_map([], |row| Ok((usize::from(row.get::<_, u16>(0)?), row.get(1)?)))?
             .collect::<Result<_, _>>()?;
         let is_sandbox = db.prepare("SELECT 1 FROM input WHERE sandbox")?.exists([])?;
-        let selectors = Vec::new();
         Ok(Export {
             db,
             columns,
             is_sandbox,
-            selectors,
+            fields: Fields::new(),
             all: false,
             with_pages: false,
             folder: None,
@@ -104,15 +77,17 @@ impl Export {
         self.is_sandbox
     }
 
-    /// Adds a field: the trimmed text of the first match of `css`, or with `css@name` its attribute.
-    pub fn select(mut self, name: impl Into<String>, css: &str) -> Result<Self> {
-        let name = name.into();
-        if name.is_empty() || self.selectors.iter().any(|(known, _)| *known == name) {
-            let text = format!("each `select` needs a name of its own, and {name:?} is not one");
-            return Err(Error::Options(sdo_ureq::Error::invalid(text)));
-        }
-        self.selectors.push((name, css.parse().map_err(Error::Options)?));
+    /// Adds a field, as [`Fields::select`] does.
+    pub fn select(mut self, name: impl Into<String>, field: &str) -> Result<Self> {
+        let fields = self.fields.select(&name.into(), field);
+        self.fields = fields.map_err(|why| Error::Options(why.into()))?;
         Ok(self)
+    }
+
+    /// Sets all the fields, which may also be lists, products, articles or a line for each match.
+    pub fn fields(mut self, fields: Fields) -> Self {
+        self.fields = fields;
+        self
     }
 
     /// Adds, after the input's rows, the stored pages that it no longer lists.
@@ -133,46 +108,67 @@ impl Export {
         self
     }
 
-    /// Writes a JSON object on a line for each row.
+    /// Writes the records as [`Format::JsonLines`].
     pub fn write_json_lines(&self, writer: impl Write) -> Result<()> {
-        formats::write_json_lines(self, writer)
+        self.write(Format::JsonLines, writer).map(drop)
     }
 
-    /// Writes a table that is safe to open in a spreadsheet: UTF-8 with a BOM, and a `'` before
-    /// each cell that would be taken for a formula.
+    /// Writes the records as [`Format::Csv`].
     pub fn write_csv(&self, writer: impl Write) -> Result<()> {
-        formats::write_csv(self, writer)
+        self.write(Format::Csv, writer).map(drop)
     }
 
-    /// Calls `visit` for each row, in order. Pages are parsed on every core, a few rows ahead.
+    /// Writes the records, and tells what was not found.
+    pub fn write(&self, format: Format, writer: impl Write) -> Result<Gaps> {
+        let columns = Columns {
+            input: self.columns.iter().map(|(_, name)| name.as_str()).collect(),
+            fields: self.fields.names().collect(),
+            has_file: self.folder.is_some(),
+        };
+        let mut writer = Writer::start(format, &columns, writer)?;
+        let gaps = self.visit(|record| writer.write(&record).map_err(Error::Io))?;
+        writer.finish()?;
+        Ok(gaps)
+    }
+
+    /// Calls `visit` for each record, in order. Pages are parsed on every core, a few rows ahead.
     pub fn for_each<E: From<Error>>(
         &self,
-        mut visit: impl FnMut(Record) -> Result<(), E>,
+        visit: impl FnMut(Record) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.visit(visit).map(drop)
+    }
+
+    fn visit<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(Record) -> Result<(), E>,
+    ) -> Result<Gaps, E> {
         if let Some(folder) = &self.folder {
             fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
         }
-        let (selectors, keeps_page) = (&self.selectors, self.with_pages || self.folder.is_some());
-        let needs_page = keeps_page || !selectors.is_empty();
-        let mut finish = |stored: Result<Stored>| {
-            let Stored { mut record, key, .. } = stored?;
-            if let (Some(folder), Some(page)) = (&self.folder, &record.page) {
-                record.file = Some(write_page(folder, &record.url, &key, page)?);
+        let (fields, keeps_page) = (&self.fields, self.with_pages || self.folder.is_some());
+        let needs_page = keeps_page || !fields.is_empty();
+        let mut gaps = Gaps::new(fields);
+        let open = |stored: Result<Stored>| stored?.open(fields, keeps_page);
+        let mut finish = |opened: Result<(Record, Key, Found)>| {
+            let (mut row, key, found) = opened?;
+            if let (Some(folder), Some(page)) = (&self.folder, &row.page) {
+                row.file = Some(write_page(folder, &row.url, &key, page)?);
             }
-            visit(Record { page: record.page.filter(|_| self.with_pages), ..record })
+            row.page = row.page.filter(|_| self.with_pages);
+            found.lines(row, &mut gaps).try_for_each(&mut visit)
         };
         for query in [LISTED].into_iter().chain(self.all.then_some(UNLISTED)) {
             let mut select = self.db.prepare(query).map_err(Error::from)?;
             let rows = select.query_and_then([], |row| self.read(row, needs_page));
-            let mut rows = rows.map_err(Error::from)?;
+            let rows = rows.map_err(Error::from)?;
             if needs_page {
-                let open = |stored: Result<Stored>| stored?.open(selectors, keeps_page);
                 parallel::map_in_order(rows.fuse(), open, &mut finish)?;
             } else {
-                rows.try_for_each(&mut finish)?;
+                rows.map(open).try_for_each(&mut finish)?;
             }
         }
-        Ok(())
+        Ok(gaps)
     }
 
     fn read(&self, row: &rusqlite::Row<'_>, needs_page: bool) -> Result<Stored> {
@@ -192,7 +188,7 @@ impl Export {
             .map(|(cell, name)| (name.clone(), cells.get_mut(*cell).map(std::mem::take)))
             .map(|(name, cell)| (name, cell.unwrap_or_default()))
             .collect();
-        let fields = self.selectors.iter().map(|(name, _)| (name.clone(), None)).collect();
+        let fields = self.fields.blank();
         let page = (needs_page && state == State::Done).then(|| {
             (self.db.prepare_cached("SELECT headers, body FROM pages WHERE request = ?")?)
                 .query_row([id], |row| Ok(Packed { headers: row.get(0)?, body: row.get(1)? }))
@@ -205,29 +201,14 @@ impl Export {
 }
 
 impl Stored {
-    fn open(mut self, selectors: &[(String, Selector)], keeps_page: bool) -> Result<Self> {
-        let Some(packed) = self.page.take() else { return Ok(self) };
-        let page = packed.unpack(self.record.status).map_err(|why| {
-            Error::Database(format!("the page of {} is damaged: {why}", self.record.url).into())
+    fn open(self, fields: &Fields, keeps_page: bool) -> Result<(Record, Key, Found)> {
+        let Stored { mut record, key, page } = self;
+        let page = page.map(|packed| packed.unpack(record.status)).transpose().map_err(|why| {
+            Error::Database(format!("the page of {} is damaged: {why}", record.url).into())
         })?;
-        if !selectors.is_empty() {
-            let html = unwrapped(&page).map_or_else(|| page.html(), |html| Html::parse(&html));
-            for ((_, value), (_, selector)) in self.record.fields.iter_mut().zip(selectors) {
-                *value = html.first(selector);
-            }
-        }
-        self.record.page = keeps_page.then_some(page);
-        Ok(self)
+        let page = page.map(|page| page.asked_for(record.url.clone()));
+        let found = Found::on(page.as_ref(), fields);
+        record.page = page.filter(|_| keeps_page);
+        Ok((record, key, found))
     }
-}
-
-/// The HTML inside the JSON with which Scrape.do (`content`) or ZenRows (`html`) reports on a page.
-fn unwrapped(page: &Page) -> Option<String> {
-    #[derive(serde::Deserialize)]
-    struct Envelope {
-        content: Option<String>,
-        html: Option<String>,
-    }
-    let envelope: Envelope = page.is_json().then(|| page.json().ok())??;
-    envelope.content.or(envelope.html)
 }

@@ -1,6 +1,7 @@
 //! Rows, fields, tables and files out of a store.
 
-use sdo_batch::Export;
+use sdo_batch::{Export, Format};
+use sdo_extract::{Fields, Limit};
 use sdo_mock::{Reply, Sandbox};
 use sdo_ureq::Scrape;
 use serde_json::{Value, json};
@@ -32,6 +33,29 @@ fn each_row_is_a_line_with_its_cells_and_fields() {
     assert_eq!((lines.len(), &lines[0]), (2, &done));
     assert_eq!((&lines[1]["state"], &lines[1]["status"]), (&json!("failed"), &json!(400)));
     assert_eq!(lines[1]["fields"], json!({"title": null, "next": null, "price": null}));
+}
+
+#[test]
+fn each_match_is_a_line_and_a_page_past_a_limit_spoils_no_other() {
+    let cards = "<li><a href=/p/1>Kettle</a><i>red</i><i>steel</i><li><a href=/p/2>Mug</a>";
+    let fonts: String = (0..3000).map(|n| format!("<p><font size={n}>x</p>")).collect();
+    let pages = [cards, &fonts, "<p>None"].into_iter().zip(0..);
+    let shop = Shop::new(
+        pages.fold(Sandbox::builder(), |it, (page, n)| it.page(url(n), Reply::html(page))),
+    );
+    shop.run(&urls(0..3));
+    let fields = (Fields::new().each("li").and_then(|it| it.select("link", "a@abs:href")))
+        .and_then(|it| it.select_all("tags", "i")?.select("price", ".prize"));
+    let mut table = Vec::new();
+    let gaps = shop.export().fields(fields.unwrap()).write(Format::Csv, &mut table).unwrap();
+    let lines = [
+        format!(r#"{},done,200,1,,https://shop.example/p/1,"[""red"",""steel""]","#, url(0)),
+        format!("{},done,200,1,,https://shop.example/p/2,[],", url(0)),
+        format!("{},done,200,1,{},,,", url(1), sdo_extract::Error::Limit(Limit::Reopened)),
+        format!("{},done,200,1,,,[],", url(2)),
+    ];
+    assert_eq!(Vec::from_iter(str::from_utf8(&table).unwrap().lines().skip(1)), lines);
+    assert_eq!((gaps.unreadable, Vec::from_iter(gaps.coverage.never_found())), (1, vec!["price"]));
 }
 
 #[test]
@@ -80,11 +104,11 @@ fn a_table_holds_no_formula_and_no_heading_twice() {
     }
     let wanted = format!(
         "\u{feff}url,state,status,cost,error,input.status,input.price,'=cmd,price,fields.url,'@p\n\
-         {},done,200,1,,'@a,'+1,x,-1.5,'=1+1,'-2+3\n",
+         {},done,200,1,,'@a,+1,x,-1.5,'=1+1,'-2+3\n",
         url(0)
     );
     assert_eq!(csv(&export), wanted);
-    assert!(export.select("price", "i").is_err() && shop.export().select("a", "h1[").is_err());
+    assert!(export.select("", "i").is_err() && shop.export().select("a", "h1[").is_err());
 }
 
 #[test]

@@ -8,7 +8,7 @@ use sdo_batch::Export;
 use crate::console;
 use crate::failure::Outcome;
 use crate::output::inert;
-use crate::select::{Field, Select};
+use crate::select::{Select, warn_of_nulls};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Command {
@@ -37,10 +37,7 @@ enum Format {
 
 impl Command {
     pub(super) fn run(self) -> Outcome {
-        let mut export = Export::open(&self.store)?.all(self.all);
-        for Field { name, css, .. } in self.select.checked()? {
-            export = export.select(name, css)?;
-        }
+        let mut export = Export::open(&self.store)?.all(self.all).fields(self.select.fields);
         if let Some(folder) = self.pages {
             export = export.pages_to(folder);
         }
@@ -48,10 +45,19 @@ impl Command {
             console::say("sandbox: the latest run's pages and credits are made up");
         }
         let stdout = Stdout { line: Vec::new(), is_terminal: io::stdout().is_terminal() };
-        Ok(match self.format {
-            Format::Jsonl => export.write_json_lines(stdout),
-            Format::Csv => export.write_csv(stdout),
-        }?)
+        let format = match self.format {
+            Format::Jsonl => sdo_batch::Format::JsonLines,
+            Format::Csv => sdo_batch::Format::Csv,
+        };
+        let gaps = export.write(format, stdout)?;
+        warn_of_nulls(&gaps.coverage, "every page");
+        if gaps.unreadable > 0 {
+            let count = gaps.unreadable;
+            console::say(format_args!(
+                "sdo: no fields for {count} of the rows: their error says why"
+            ));
+        }
+        Ok(())
     }
 }
 

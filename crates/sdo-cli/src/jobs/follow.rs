@@ -1,16 +1,18 @@
 //! `sdo jobs wait` and `results`, which poll so that no script has to.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use sdo_extract::{Coverage, Record};
 use sdo_proto::scrapedo::jobs::{Jobs, Task, TaskResult};
 use sdo_proto::{Error, ErrorKind, Wait};
 use sdo_ureq::Blocking;
-use serde_json::Value;
+use serde_json::value::to_raw_value;
 
 use super::shown::Shown;
 use crate::failure::{FAILED, Failure, Outcome, STILL_RUNNING};
-use crate::select::Select;
+use crate::select::{Select, warn_of_nulls};
 use crate::{console, output};
 
 #[derive(Debug, clap::Args)]
@@ -22,7 +24,7 @@ pub(crate) struct Job {
 }
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "With --select, each line has \"Fields\" in place of \"Content\".")]
+#[command(after_help = "With fields, each line has \"Fields\" in place of \"Content\".")]
 pub(crate) struct Results {
     /// The jobs' ids
     #[arg(value_name = "JOB", required = true)]
@@ -60,7 +62,7 @@ impl Job {
 
 impl Results {
     pub(super) fn print(self, jobs: &Jobs<Blocking>) -> Outcome {
-        self.select.checked()?;
+        let mut coverage = Coverage::new(&self.select.fields);
         let bar = progress_bar();
         if !bar.is_hidden() {
             let statuses = self.jobs.iter().filter_map(|job| jobs.status(job).ok());
@@ -70,7 +72,7 @@ impl Results {
         for result in jobs.results(&self.jobs, self.patience.limit()) {
             let succeeded = match result {
                 Ok(result) => {
-                    bar.suspend(|| output::json_line(&self.line(&result)))?;
+                    bar.suspend(|| self.print_task(&result, &mut coverage))?;
                     result.state.is_success()
                 }
                 Err(error) if error.detail::<Task>().is_some() => {
@@ -83,6 +85,7 @@ impl Results {
             bar.inc(1);
         }
         bar.finish_and_clear();
+        warn_of_nulls(&coverage, "every page");
         if failed > 0 {
             return Err(Failure::new(FAILED, format!("{failed} of {count} tasks gave no page")));
         }
@@ -90,15 +93,37 @@ impl Results {
         Ok(())
     }
 
-    fn line(&self, result: &TaskResult) -> Value {
-        let mut line = result.shown();
-        // Content that cannot be decoded stays as it came.
-        if let Some(Ok(page)) = (!self.select.is_empty()).then(|| result.page()) {
-            line["Fields"] = serde_json::json!(self.select.fields(&page.text()));
-            line.as_object_mut().map(|line| line.remove("Content"));
-        }
-        line
+    /// Content that cannot be decoded or read stays as it came.
+    fn print_task(&self, result: &TaskResult, coverage: &mut Coverage) -> Outcome {
+        let mut task = result.shown();
+        let Some(Ok(page)) = (!self.select.is_empty()).then(|| result.page()) else {
+            return output::json_line(&task);
+        };
+        let records = match self.select.fields.records(&page.asked_for(result.url.clone()).html()) {
+            Ok(records) => records,
+            Err(why) => {
+                console::say(format_args!("sdo: no fields for task {}: {why}", result.task_id));
+                task["FieldsError"] = why.to_string().into();
+                return output::json_line(&task);
+            }
+        };
+        task.as_object_mut().map(|task| task.remove("Content"));
+        records.iter().try_for_each(|record| {
+            if result.state.is_success() {
+                coverage.note(record);
+            }
+            output::json_text(&with_fields(&task, record).map_err(std::io::Error::from)?)
+        })
     }
+}
+
+/// Not by way of a JSON value, which would make a float of a price.
+fn with_fields(task: &serde_json::Value, fields: &Record) -> serde_json::Result<String> {
+    let mut line = BTreeMap::from([("Fields", to_raw_value(fields)?)]);
+    for (key, value) in task.as_object().into_iter().flatten() {
+        line.insert(key, to_raw_value(value)?);
+    }
+    serde_json::to_string(&line)
 }
 
 impl Patience {

@@ -52,7 +52,9 @@ fn a_mistake_is_exit_2_with_a_pointer_to_help_and_sends_nothing() {
         ("--client-timeout 1e3", "--client-timeout"),
         ("--max-response-bytes 0", "--max-response-bytes"),
         ("--select h1", "NAME=CSS"),
-        ("--select a=h1 --select a=h2", "given twice"),
+        ("--select a=h1 --select-all a=h2", "both a list and a single value"),
+        ("--select a=@product.cost", "@product.price"),
+        ("--each li", "--each needs a field"),
         ("--select a=<", "not a CSS selector"),
     ] {
         let ran = gateway.user().run(&words(&format!("scrape {URL} {flags}")));

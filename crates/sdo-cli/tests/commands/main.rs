@@ -1,6 +1,7 @@
 //! The built `sdo`, run as a user would against servers on loopback.
 
 mod auth;
+mod extract;
 mod grammar;
 mod jobs;
 mod scrape;

@@ -120,10 +120,18 @@ impl Page {
         json::read(&self.body).map_err(|error| self.own(error))
     }
 
-    /// The body as a parsed HTML document, for CSS selection.
+    /// The [`document`](Page::document), parsed for selection and decoded as a browser would. A feed
+    /// or sitemap is read as XML. Of a page that is past a [`Limit`](crate::html::Limit) it holds
+    /// the start, and its [`error`](crate::html::Html::error) says so.
     #[cfg(feature = "html")]
     pub fn html(&self) -> crate::html::Html {
-        crate::html::Html::parse(&self.text())
+        let page = self.document();
+        let mut content_type = page.content_type().unwrap_or_default();
+        if page.is_utf8 {
+            let media_type = crate::wire::media_type(&page.headers);
+            content_type = format!("{media_type}; charset=utf-8").into();
+        }
+        crate::html::Html::lossy(&page.body, Some(&content_type), page.final_url().as_deref())
     }
 
     /// The credits that the service says it charged. `None` means unknown, not free.
