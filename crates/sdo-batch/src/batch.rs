@@ -100,9 +100,15 @@ impl<'a> Batch<'a> {
         store: impl AsRef<Path>,
     ) -> Result<Prepared<'a>> {
         let rows = items.into_iter().zip(1..).map(|(item, line)| {
-            let config = serde_json::to_string(&item.into());
+            let item = item.into();
+            let config = serde_json::to_string(&item);
             let config = config.map_err(|why| Error::at_line(line, why))?;
-            Ok(Row { line, config: Some(config), ..Row::default() })
+            Ok(Row {
+                line,
+                url: item.url.trim().to_owned(),
+                config: Some(config),
+                ..Row::default()
+            })
         });
         self.options(Scrape::default())
             .prepare_with(store.as_ref(), |checker| Ok((checker.stage(rows)?, None)))

@@ -61,7 +61,7 @@ impl Template {
             fields.entry(name.clone()).or_insert(value);
         }
         let mut options = Scrape::from_json(&serde_json::to_string(&fields).map_err(invalid)?)?;
-        options.url = options.url.trim().to_owned();
+        options.url = url.to_owned();
         Ok(options)
     }
 }
@@ -118,6 +118,13 @@ impl Checker<'_> {
         for row in rows {
             let row = row?;
             count += 1;
+            if let Some(fault) = &row.fault {
+                faults.add(
+                    &Row { config: None, ..row.clone() },
+                    &sdo_ureq::Error::invalid(self.secret.mask(fault)),
+                );
+                continue;
+            }
             let options = self.template.fill(&row.url, row.config.as_deref());
             match options.and_then(|options| Ok((self.provider.order(&options)?, options))) {
                 Ok(_) if faults.count > 0 => {}
@@ -186,7 +193,6 @@ impl Faults {
             let cause = match row.config {
                 // These are the line's own fields, which a front end must not rename.
                 Some(_) => error.to_string().replace('`', "\""),
-                None if row.url.is_empty() => "the row has no URL; fill it in or remove it".into(),
                 None => error.to_string(),
             };
             self.shown.push(Error::at_line(row.line, cause).to_string());

@@ -17,6 +17,9 @@ pub(crate) struct InputFlags {
     /// The character between cells, tab, or none for one URL on each line [default: found]
     #[arg(long, value_name = "CHAR", value_parser = separator, help_heading = INPUT)]
     separator: Option<Separator>,
+    /// A workbook's sheet, by its name or its number from 1 [default: the first with URLs]
+    #[arg(long, value_name = "SHEET", help_heading = INPUT)]
+    sheet: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +35,9 @@ impl InputFlags {
         }
         if let Some(Separator(separator)) = self.separator {
             input = input.separator(separator);
+        }
+        if let Some(sheet) = &self.sheet {
+            input = input.sheet(sheet);
         }
         input
     }

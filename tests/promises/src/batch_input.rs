@@ -29,6 +29,7 @@ const SCRAPS: &[&str] = &[
     "007",
     "a.example/x",
     "?a=1",
+    "\\",
     "sep=;",
     "{\"url\":",
     "}",
@@ -38,6 +39,7 @@ const SCRAPS: &[&str] = &[
 
 /// No row is lost without a word: a sound table gives back exactly its rows, and in any other
 /// text each URL is in a row, or is covered by an error or by what the layout says was passed over.
+/// A row with no fault can be sent.
 pub fn batch_input(input: &mut Input<'_>) {
     if input.one_in(2) { sound_table(input) } else { any_text(input) }
 }
@@ -91,7 +93,7 @@ fn sound_table(input: &mut Input<'_>) {
 fn any_text(input: &mut Input<'_>) {
     let (mut text, mut urls) = (String::new(), Vec::new());
     for _ in 0..input.number(0..=8) {
-        text += &input.text(4, SCRAPS).replace("example/p", "");
+        text += &input.text(4, SCRAPS).replace("example/p", "").replace('#', "");
         let line = text.replace("\r\n", "\n").matches(['\n', '\r']).count() as u64 + 1;
         urls.push((line, url(urls.len())));
         text += &url(urls.len() - 1);
@@ -109,6 +111,10 @@ fn any_text(input: &mut Input<'_>) {
         return input.reach("bad row");
     };
     assert!(read.is_sorted_by(|a, b| a.line < b.line), "{text:?} gave {read:?}");
+    for row in read.iter().filter(|row| row.fault.is_none()) {
+        let order = sdo_proto::Scrape::new(&row.url).order();
+        assert!(order.is_ok(), "{row:?} of {text:?} has no fault, and cannot be sent");
+    }
     let layout = rows.layout().to_string();
     for (line, url) in urls {
         let Some(row) = read.iter().rfind(|row| row.line <= line) else {
@@ -117,7 +123,9 @@ fn any_text(input: &mut Input<'_>) {
             continue;
         };
         let mut cells = row.cells.iter().chain([&row.url]).chain(&row.config);
-        assert!(cells.any(|cell| cell.contains(&url)), "{url} of {text:?} is not in {read:?}");
+        let is_kept =
+            cells.any(|cell| cell.contains(&url)) || row.line == line && row.fault.is_some();
+        assert!(is_kept, "{url} of {text:?} is not in {read:?}");
         input.reach("found");
     }
 }

@@ -12,9 +12,8 @@ pub(super) const LONGEST_ROW: usize = 4 << 20;
 const CHUNK: u64 = 64 << 10;
 
 /// Files that get passed by mistake, by how they start.
-const NOT_TEXT: [(&[u8], &str); 4] = [
-    (b"PK\x03\x04", "a workbook (.xlsx, .ods) or a zip file; save the sheet as CSV"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook (.xls); save the sheet as CSV"),
+const NOT_TEXT: [(&[u8], &str); 3] = [
+    (b"\xd0\xcf\x11\xe0", "an old (.xls) or a locked workbook; save it as .xlsx or CSV"),
     (b"\x1f\x8b", "compressed with gzip; unpack it first"),
     (b"SQLite format 3\0", "a database, not a list of URLs"),
 ];
@@ -24,6 +23,15 @@ pub(super) struct Line {
     pub(super) number: u64,
     /// Ends in one `\n`, whatever the file had there.
     pub(super) text: String,
+}
+
+impl Line {
+    /// Empty, or the fence of a Markdown block that the text was copied from.
+    pub(super) fn is_blank(&self) -> bool {
+        let text = trim(&self.text);
+        let language = text.strip_prefix("```").unwrap_or("-");
+        text.is_empty() || language.chars().all(char::is_alphabetic)
+    }
 }
 
 pub(super) struct Lines<R> {
@@ -102,7 +110,6 @@ impl<R: Read> Lines<R> {
     }
 
     fn decode_more(&mut self) -> Result<()> {
-        let unreadable = |why: io::Error| Error::Input(format!("the input cannot be read: {why}"));
         let mut bytes = Vec::with_capacity(CHUNK as usize);
         self.reader.by_ref().take(CHUNK).read_to_end(&mut bytes).map_err(unreadable)?;
         if self.source == Source::Unread
@@ -131,6 +138,10 @@ impl<R: Read> Iterator for Lines<R> {
     fn next(&mut self) -> Option<Self::Item> {
         self.read_line().transpose()
     }
+}
+
+pub(super) fn unreadable(why: io::Error) -> Error {
+    Error::Input(format!("the input cannot be read: {why}"))
 }
 
 /// Without the spaces around it, nor the invisible marks that pasting and joining files leave.

@@ -1,28 +1,54 @@
-//! Reading a list of URLs, JSON Lines, or a spreadsheet's export.
+//! Reading a list of URLs, a table, a workbook or JSON Lines.
+//!
+//! The first 500 rows decide the layout. Text is a table if a separator parts its header or most of
+//! its lines, and otherwise a list. The header is the row above the first URL that best could be
+//! one, and only rows above a header are passed over. The URL column is the one headed `URL`, or
+//! the only one that holds URLs. Whatever could be read in two ways is refused, never guessed: a
+//! doubt about the file is an error, and a doubt about one row is that row's fault.
+//!
+//! ```text
+//!   lines --- json ------------------------------------------------.
+//!     '------ separator --- records --.                            +--- Row
+//!   workbook -------------------------+--- sample, column --- table
+//! ```
 
+mod cell;
+mod column;
+mod json;
+mod layout;
 mod lines;
-mod looks;
 mod records;
 mod sample;
+mod separator;
+mod table;
+mod url;
+mod workbook;
 
-use std::collections::HashSet;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::{fmt, iter, vec};
 
 use encoding_rs::{Encoding, UTF_8};
 
-use self::lines::{Line, Lines, trim};
-use self::records::{Record, Splitter};
-use self::sample::{Hint, Sample};
+use self::cell::Record;
+use self::json::{JsonLines, is_json_lines};
+use self::layout::Kind;
+pub use self::layout::Layout;
+use self::lines::{Line, Lines, unreadable};
+use self::records::{Hint, Split, Splitter};
+use self::sample::{SAMPLE_ROWS, Sample};
+use self::table::Table;
 use crate::{Error, Result};
 
-/// How much of the input decides its layout.
-const SAMPLE_LINES: usize = 500;
+/// Long lines end the sample early.
 const SAMPLE_BYTES: usize = 256 << 10;
 
-/// A list of URLs, JSON Lines of options, or a CSV or TSV table. Which one is found by looking.
+/// How a zip file starts, and so a workbook.
+const ZIP: &[u8] = b"PK\x03\x04";
+
+/// A list of URLs, a CSV or TSV table, an `.xlsx` or `.ods` workbook, or JSON Lines of options.
+/// Its content tells which.
 ///
 /// ```
 /// let table = "Price watch;\nSKU;Link\n007;https://shop.example/kettle\n";
@@ -40,20 +66,23 @@ pub struct Input<R> {
     url_column: Option<String>,
     encoding: Option<String>,
     separator: Option<Option<char>>,
+    sheet: Option<String>,
 }
 
-/// One row of an [`Input`]. Its URL is checked when a batch is prepared.
+/// One row of an [`Input`].
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Row {
     /// The line on which it starts, from 1.
     pub line: u64,
-    /// The URL cell. In JSON Lines it is empty, and `config` has the URL.
+    /// The URL, with its spaces and backslashes mended. With a `fault`, what the cell says.
     pub url: String,
-    /// In JSON Lines, the line.
+    /// A JSON line's own options, as an object with the field names of [`Scrape`](sdo_ureq::Scrape).
     pub config: Option<String>,
     /// The other cells, in the order of [`Rows::columns`], without the empty ones at the end.
     pub cells: Vec<String>,
+    /// Why the row has no usable URL.
+    pub fault: Option<String>,
 }
 
 impl Input<File> {
@@ -66,7 +95,7 @@ impl Input<File> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let hint = match extension.to_str() {
             Some("txt" | "list") => Hint::List,
-            Some("csv") => Hint::Table,
+            Some("csv" | "tsv") => Hint::Table,
             _ => Hint::None,
         };
         Ok(Input { hint, ..Input::new(file) })
@@ -76,7 +105,14 @@ impl Input<File> {
 impl<R: Read> Input<R> {
     /// Whatever `reader` gives. It is read once, and needs no buffer.
     pub fn new(reader: R) -> Self {
-        Input { reader, hint: Hint::None, url_column: None, encoding: None, separator: None }
+        Input {
+            reader,
+            hint: Hint::None,
+            url_column: None,
+            encoding: None,
+            separator: None,
+            sheet: None,
+        }
     }
 
     /// Chooses the URL column, by its heading or by its number from 1.
@@ -97,111 +133,114 @@ impl<R: Read> Input<R> {
         self
     }
 
+    /// Chooses a workbook's sheet, by its name or by its number from 1. The default is the first
+    /// with URLs.
+    pub fn sheet(mut self, sheet: impl Into<String>) -> Self {
+        self.sheet = Some(sheet.into());
+        self
+    }
+
     /// Finds the layout from the first lines, and gives the rows.
-    pub fn rows(self) -> Result<Rows<R>> {
-        let encoding = self.encoding.as_deref().map_or(Ok(UTF_8), encoding)?;
-        let mut lines = Lines::new(self.reader, encoding);
+    pub fn rows(mut self) -> Result<Rows<R>> {
+        let mut start = Vec::new();
+        self.reader.by_ref().take(ZIP.len() as u64).read_to_end(&mut start).map_err(unreadable)?;
+        let (is_workbook, column) = (start == ZIP, self.url_column.as_deref());
+        let reader = Cursor::new(start).chain(self.reader);
+        if is_workbook {
+            let sheet = workbook::read(reader, self.sheet.as_deref(), column)?;
+            let sample = Sample::new(sheet.first_rows(), column);
+            let table = Table::new(&sample, Split::Never, Kind::Sheet(sheet.name), column)?;
+            return Ok(Rows {
+                source: Source::Sheet(sheet.records.into_iter(), table),
+                failed: false,
+            });
+        }
+        if self.sheet.is_some() {
+            return Err(Error::Input("`sheet` is for a workbook, and the input is not one".into()));
+        }
+        let mut lines = Lines::new(reader, self.encoding.as_deref().map_or(Ok(UTF_8), encoding)?);
         let mut first = first_lines(&mut lines)?;
-        let opening = first.first().map_or("", |line| trim(&line.text));
-        let (mut layout, mut table) = (Layout::default(), None);
-        if is_json_array(opening) {
-            let cause = "the input is a JSON array; JSON Lines has one object on each line";
-            return Err(Error::Input(cause.into()));
-        } else if opening.starts_with('{') || is_mostly_json(&first) {
-            layout.is_json = true;
-        } else {
-            let declared = first.first().and_then(declared_separator);
-            first.drain(..usize::from(declared.is_some()));
-            let column = self.url_column.as_deref();
-            let sample = match self.separator.or(declared.map(Some)) {
-                Some(separator) => Sample::new(&first, separator.map(ascii).transpose()?, column),
-                None => Sample::best(&first, column, self.hint)?,
-            };
-            table = Some(Table::new(&sample, sample.url_column(column)?, &mut layout));
+        let rewound = |first: Vec<Line>| first.into_iter().map(Ok as _).chain(lines);
+        if is_json_lines(&first)? {
+            return Ok(Rows {
+                source: Source::Json(rewound(first), JsonLines::new()),
+                failed: false,
+            });
         }
-        Ok(Rows {
-            lines: first.into_iter().map(Ok as _).chain(lines),
-            table,
-            layout,
-            failed: false,
-        })
+        let declared = first.first().and_then(declared_separator);
+        first.drain(..usize::from(declared.is_some()));
+        let split = match self.separator.or(declared.map(Some)) {
+            Some(Some(separator)) => Split::At(ascii(separator)?),
+            Some(None) => Split::Never,
+            None => Split::find(&first, column, self.hint),
+        };
+        let kind = if let Split::At(sign) = split { Kind::Table(sign.into()) } else { Kind::List };
+        let table = Table::new(&split.sample(&first, column), split, kind, column)?;
+        let source = Source::Text(rewound(first), Box::new(Splitter::new(split)), table);
+        Ok(Rows { source, failed: false })
     }
 }
 
-/// How an input was understood. It prints as a phrase for the user, who can then tell a misreading.
-#[derive(Debug, Clone, Default)]
-pub struct Layout {
-    is_json: bool,
-    separator: Option<u8>,
-    url_column: usize,
-    /// The header's line, and its heading for the URLs.
-    header: Option<(u64, String)>,
-    titles: usize,
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.separator.map(char::from) {
-            _ if self.is_json => f.write_str("JSON Lines")?,
-            None => f.write_str("one URL on each line")?,
-            Some(separator) => {
-                write!(f, "a table split at {separator:?}, URLs in column {}", self.url_column + 1)?
-            }
-        }
-        if let Some((line, heading)) = &self.header {
-            write!(f, " under {heading:?} (line {line})")?;
-        }
-        match self.titles {
-            0 => Ok(()),
-            1 => f.write_str(", 1 title row passed over"),
-            titles => write!(f, ", {titles} title rows passed over"),
-        }
-    }
-}
-
-type Sampled = iter::Map<vec::IntoIter<Line>, fn(Line) -> Result<Line>>;
+/// The lines of the sample, and then the rest.
+type AllLines<R> = iter::Chain<
+    iter::Map<vec::IntoIter<Line>, fn(Line) -> Result<Line>>,
+    Lines<io::Chain<Cursor<Vec<u8>>, R>>,
+>;
 
 /// The rows of an [`Input`] that are not empty. It ends at its first error.
 pub struct Rows<R> {
-    lines: iter::Chain<Sampled, Lines<R>>,
-    /// `None` for JSON Lines.
-    table: Option<Table>,
-    layout: Layout,
+    source: Source<R>,
     failed: bool,
 }
 
-impl<R: Read> Rows<R> {
-    /// How the input was understood.
+enum Source<R> {
+    Json(AllLines<R>, JsonLines),
+    Text(AllLines<R>, Box<Splitter>, Table),
+    Sheet(vec::IntoIter<Record>, Table),
+}
+
+impl<R> Rows<R> {
+    /// How the input was understood, as far as it has been read.
     pub fn layout(&self) -> &Layout {
-        &self.layout
+        match &self.source {
+            Source::Json(_, json) => &json.layout,
+            Source::Text(.., table) | Source::Sheet(_, table) => &table.layout,
+        }
     }
 
     /// The names of the other columns, as far as the rows so far reach. All differ: an empty
     /// heading becomes `column 3`, and a repeated one gets its number, `Price (4)`.
     pub fn columns(&self) -> &[String] {
-        self.table.as_ref().map_or(&[], |table| &table.names)
-    }
-
-    /// Whether the header gave this one of [`columns`](Rows::columns) its name.
-    pub(crate) fn is_headed(&self, column: usize) -> bool {
-        self.table.as_ref().is_some_and(|table| table.headed.get(column) == Some(&true))
-    }
-
-    fn read_row(&mut self) -> Result<Option<Row>> {
-        let Some(table) = &mut self.table else {
-            let is_filled = |line: &Line| !trim(&line.text).is_empty();
-            let line = self.lines.find(|line| line.as_ref().map_or(true, is_filled)).transpose()?;
-            return Ok(line.map(|Line { number, text }| Row {
-                line: number,
-                config: Some(trim(&text).to_owned()),
-                ..Row::default()
-            }));
-        };
-        for _ in 0..std::mem::take(&mut table.rows_to_skip) {
-            table.splitter.next(&mut self.lines)?;
+        match &self.source {
+            Source::Json(_, json) => &json.names,
+            Source::Text(.., table) | Source::Sheet(_, table) => &table.names,
         }
-        let record = table.splitter.next(&mut self.lines)?;
-        record.map(|record| table.row(record, &self.layout)).transpose()
+    }
+
+    /// Whether the user gave this one of [`columns`](Rows::columns) its name.
+    pub(crate) fn is_headed(&self, column: usize) -> bool {
+        match &self.source {
+            Source::Json(_, json) => column < json.names.len(),
+            Source::Text(.., table) | Source::Sheet(_, table) => {
+                table.headed.get(column) == Some(&true)
+            }
+        }
+    }
+}
+
+impl<R: Read> Rows<R> {
+    fn read_row(&mut self) -> Result<Option<Row>> {
+        match &mut self.source {
+            Source::Json(lines, json) => {
+                lines.find_map(|line| line.and_then(|line| json.row(&line)).transpose()).transpose()
+            }
+            Source::Text(lines, splitter, table) => {
+                iter::from_fn(|| splitter.next(lines).transpose())
+                    .find_map(|record| record.map(|record| table.row(record)).transpose())
+                    .transpose()
+            }
+            Source::Sheet(records, table) => Ok(records.find_map(|record| table.row(record))),
+        }
     }
 }
 
@@ -217,77 +256,7 @@ impl<R: Read> Iterator for Rows<R> {
 
 impl<R> fmt::Debug for Rows<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Rows").field(&self.layout).finish()
-    }
-}
-
-struct Table {
-    splitter: Splitter,
-    rows_to_skip: usize,
-    width: usize,
-    names: Vec<String>,
-    taken: HashSet<String>,
-    headed: Vec<bool>,
-}
-
-impl Table {
-    fn new(sample: &Sample, url_column: usize, layout: &mut Layout) -> Self {
-        let header = sample.header();
-        *layout = Layout {
-            is_json: false,
-            separator: sample.separator,
-            url_column,
-            header: header.map(|row| (row.line, row.cell(url_column).chars().take(60).collect())),
-            titles: sample.titles(),
-        };
-        let mut table = Table {
-            splitter: Splitter::new(sample.separator),
-            rows_to_skip: sample.start(),
-            width: header.map_or(sample.width(), |header| header.cells.len()),
-            names: Vec::new(),
-            taken: HashSet::new(),
-            headed: Vec::new(),
-        };
-        let headings = header.into_iter().flat_map(|header| header.cells.iter().enumerate());
-        for (_, heading) in headings.filter(|&(column, _)| column != url_column) {
-            table.add_column(heading, url_column);
-        }
-        table
-    }
-
-    fn add_column(&mut self, heading: &str, url_column: usize) {
-        let number = self.names.len() + 1 + usize::from(self.names.len() >= url_column);
-        let mut name = match heading {
-            "" => format!("column {number}"),
-            _ => heading.to_owned(),
-        };
-        while !self.taken.insert(name.clone()) {
-            name = format!("{name} ({number})");
-        }
-        self.names.push(name);
-        self.headed.push(!heading.is_empty());
-    }
-
-    fn row(&mut self, record: Record, layout: &Layout) -> Result<Row> {
-        let column = layout.url_column;
-        let (url, next) = (record.cell(column), record.cell(column + 1));
-        // An unquoted URL with the separator in it must not be paid for in part.
-        let may_be_cut = record.cells.len() > self.width
-            && layout.separator != Some(b'\t')
-            && !next.is_empty()
-            && !next.contains(char::is_whitespace)
-            && (column + 1 >= self.width || looks::like_rest_of(url, next));
-        if may_be_cut {
-            let cause = "the row has more cells than the table has columns, so its URL may be cut short; put the URL in quotes, or give each column a heading";
-            return Err(Error::at_line(record.line, cause));
-        }
-        let Record { line, mut cells } = record;
-        let url = if column < cells.len() { cells.remove(column) } else { String::new() };
-        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
-        while self.names.len() < cells.len() {
-            self.add_column("", column);
-        }
-        Ok(Row { line, url, config: None, cells })
+        f.debug_tuple("Rows").field(self.layout()).finish()
     }
 }
 
@@ -309,30 +278,16 @@ fn ascii(separator: char) -> Result<u8> {
 /// The sample, from the first line that is not empty.
 fn first_lines(lines: &mut Lines<impl Read>) -> Result<Vec<Line>> {
     let (mut first, mut bytes, mut filled) = (Vec::new(), 0, 0);
-    while filled < SAMPLE_LINES
-        && (bytes < SAMPLE_BYTES || filled < 5 && first.len() < SAMPLE_LINES)
+    while filled < SAMPLE_ROWS && (bytes < SAMPLE_BYTES || filled < 5 && first.len() < SAMPLE_ROWS)
     {
         let Some(line) = lines.next().transpose()? else { break };
-        filled += usize::from(!trim(&line.text).is_empty());
+        filled += usize::from(!line.is_blank());
         if filled > 0 {
             bytes += line.text.len();
             first.push(line);
         }
     }
     Ok(first)
-}
-
-/// So that a stray first line is reported as that, and not each object as a bad URL.
-fn is_mostly_json(lines: &[Line]) -> bool {
-    let is_object = |line: &&Line| line.text.starts_with("{\"") && line.text.ends_with("}\n");
-    lines.iter().filter(is_object).count() * 2 > lines.len()
-}
-
-fn is_json_array(opening: &str) -> bool {
-    opening
-        .strip_prefix('[')
-        .map(str::trim_start)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', '"']))
 }
 
 /// Excel's `sep=;` line.

@@ -5,3 +5,4 @@ mod export;
 mod input;
 mod run;
 mod store;
+mod workbook;

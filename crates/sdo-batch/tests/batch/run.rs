@@ -197,14 +197,14 @@ fn every_bad_row_is_reported_before_anything_is_sent_or_made() {
         let batch = shop.batch(&client).options(options);
         batch.prepare(Input::new(input.as_bytes()), shop.store()).unwrap_err()
     };
-    let list = format!("{}shop.example/x\nhttps://a b/?t={TOKEN}\n", urls(0..900));
+    let list = format!("{}shop/x\nhttps://a b/?t={TOKEN}\n", urls(0..900));
     let text = refusal(Scrape::default(), &list).to_string();
-    assert!(text.contains("line 901: \"shop.example/x\"") && text.contains("line 902"), "{text}");
+    assert!(text.contains("line 901: \"shop/x\"") && text.contains("line 902"), "{text}");
     assert!(!text.contains(TOKEN));
     let text =
         refusal(Scrape::default(), "{\"url\": \"https://a.example\"}\n{\"ulr\": 1}").to_string();
     assert!(text.contains("line 2") && text.contains("ulr"), "{text}");
-    let lines = format!("# March\n{}", "{\"url\": \"https://a.example\"}\n".repeat(2));
+    let lines = format!("March\n{}", "{\"url\": \"https://a.example\"}\n".repeat(2));
     let text = refusal(Scrape::default(), &lines).to_string();
     assert!(text.starts_with("line 1: the line is not one JSON object"), "{text}");
     assert!(refusal(Scrape::default(), "\n \n").to_string().contains("no URL"));

@@ -7,8 +7,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use sdo_batch::{Input, Row};
+use sdo_proto::Json;
 use sdo_proto::scrapedo::jobs::{CreatedJob, JobOptions, Jobs};
-use sdo_proto::{Json, Scrape};
 use sdo_ureq::Blocking;
 
 use super::shown::Shown;
@@ -24,7 +24,7 @@ pub(crate) struct Targets {
     /// The pages
     #[arg(value_name = "URL", required_unless_present = "input", conflicts_with = "input")]
     urls: Vec<String>,
-    /// Take the pages from a list of URLs, or a CSV or TSV table; - is stdin
+    /// Take the pages from a list of URLs, a CSV or TSV table, or a workbook; - is stdin
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
     #[command(flatten)]
@@ -69,13 +69,15 @@ impl Targets {
     fn read(&self, input: Input<impl Read>) -> Outcome<Vec<String>> {
         let (mut urls, mut seen) = (Vec::new(), HashSet::new());
         for row in self.layout.described(input).rows()? {
-            let Row { line, url, config, .. } = row?;
+            let Row { line, url, config, fault, .. } = row?;
             let unusable =
                 |why: &dyn Display| Failure::new(UNUSABLE, format!("line {line}: {why}"));
             if config.is_some() {
                 return Err(unusable(&"a job takes URLs, and its options from --option"));
             }
-            Scrape::new(&url).order().map_err(|why| unusable(&why))?;
+            if let Some(fault) = fault {
+                return Err(sdo_batch::Error::Input(format!("line {line}: {fault}")).into());
+            }
             urls.extend(seen.insert(url.clone()).then_some(url));
         }
         Ok(urls)

@@ -60,8 +60,8 @@ fn targets_come_from_a_table_once_each_or_not_at_all() {
         |table: &str| gateway.user().pipe(table.as_bytes(), &words("jobs create --input -"));
     create(&format!("SKU;URL\r\n1;{URL}\r\n2; {URL} \r\n")).exits(0);
     assert_eq!(*gateway.request().body(), json!({ "Targets": [URL] }).to_string().into_bytes());
-    create(&format!("{URL}\nshop.example/2\n")).exits(2).says("line 2");
-    create(&json!({ "url": URL }).to_string()).exits(2).says("--option");
+    create(&format!("{URL}\nshop/2\n")).exits(2).says("line 2");
+    create(&json!({ "url": URL, "render": true }).to_string()).exits(2).says("--option");
     create("").exits(2);
     assert!(gateway.requests().is_empty());
 }
