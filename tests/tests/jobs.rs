@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
 
 use sdo_mock::{FakeClock, Reply, Sandbox, SandboxBuilder, Server};
@@ -240,4 +240,35 @@ fn one_lost_result_does_not_cost_the_others() {
         assert_eq!(lost.job_ids(), ["j"]);
         assert_eq!((&*lost.detail::<Task>().unwrap().id, &*kept.task_id), ("a", "b"));
     });
+}
+
+#[test]
+fn sixteen_results_are_fetched_at_once() {
+    on_both_drivers(|jobs, _| {
+        let all_asked = Barrier::new(16);
+        let ids: Vec<_> = (0..32).map(|number| number.to_string()).collect();
+        let job = json!({"Status": "success", "TaskIDs": ids});
+        let server = Server::start(move |request| {
+            if request.uri().path().ends_with("/j") {
+                return Reply::json(job.clone());
+            }
+            all_asked.wait();
+            Reply::json(json!({"Status": "success"}))
+        });
+        let results = jobs(settings_for(server.as_ref().unwrap())).results(["j"], Wait::default());
+        assert_eq!(Vec::from_iter(results.map(|result| result.unwrap().task_id)), ids);
+    });
+}
+
+#[test]
+fn a_job_is_created_only_when_it_is_asked_for() {
+    in_sandbox(
+        |sandbox| sandbox,
+        |jobs, sandbox, _| {
+            let mut created = jobs.submit_each(targets(2001), &JobOptions::new());
+            assert_eq!(created.next().unwrap().unwrap().task_ids.len(), 1000);
+            assert_eq!(sandbox.books().requests, 1);
+            assert_eq!(Vec::from_iter(created.map(|job| job.unwrap().task_ids.len())), [1000, 1]);
+        },
+    );
 }

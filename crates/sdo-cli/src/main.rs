@@ -11,6 +11,7 @@ mod extract;
 mod failure;
 mod flags;
 mod input;
+mod interrupt;
 mod jobs;
 mod options;
 mod output;

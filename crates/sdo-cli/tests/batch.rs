@@ -103,7 +103,7 @@ fn signal(child: &mut Child, name: &str) {
     let kill = format!("kill -{name} {}", child.id());
     assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     let mut lines = BufReader::new(child.stderr.as_mut().unwrap()).lines();
-    lines.find(|line| line.as_ref().unwrap().contains("storing the calls in flight"));
+    lines.find(|line| line.as_ref().unwrap().contains("finishing the calls in flight"));
 }
 
 #[test]

@@ -87,8 +87,8 @@ impl Driver for Async {
         Reply::new(self.clone(), call)
     }
 
-    fn items<T: Send + 'static>(&self, pages: Pager<T>) -> Items<T> {
-        Items::new(self.clone(), pages)
+    fn items<T: Send + 'static>(&self, pager: Pager<T>) -> Items<T> {
+        Items::new(self.clone(), pager)
     }
 
     fn batch<I: Iterator<Item = Call<T>>, T: Send + 'static>(

@@ -1,11 +1,11 @@
 //! A lazy list as a stream.
 
+use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::{fmt, mem};
 
-use futures_util::{Stream, StreamExt};
-use sdo_proto::machine::Pager;
+use futures_util::stream::{FuturesUnordered, Stream, StreamExt};
+use sdo_proto::machine::{Fetched, Pager};
 use sdo_proto::{Driver, Result};
 
 use crate::{Async, Reply};
@@ -14,20 +14,13 @@ use crate::{Async, Reply};
 #[must_use = "a list fetches nothing until it is read"]
 pub struct Items<T> {
     driver: Async,
-    state: State<T>,
-}
-
-type Next<T> = Option<(Result<T>, Pager<T>)>;
-
-enum State<T> {
-    InHand(Pager<T>),
-    Fetching(Box<Reply<Next<T>>>),
-    Over,
+    pager: Pager<T>,
+    under_way: FuturesUnordered<Reply<Fetched<T>>>,
 }
 
 impl<T: Send + 'static> Items<T> {
-    pub(crate) fn new(driver: Async, pages: Pager<T>) -> Self {
-        Items { driver, state: State::InHand(pages) }
+    pub(crate) fn new(driver: Async, pager: Pager<T>) -> Self {
+        Items { driver, pager, under_way: FuturesUnordered::new() }
     }
 
     /// The next item, with no need to import a stream trait. Cancelling it loses nothing.
@@ -43,24 +36,19 @@ impl<T: Send + 'static> Stream for Items<T> {
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<T>>> {
         loop {
-            match &mut self.state {
-                State::Over => return Poll::Ready(None),
-                State::InHand(pages) => {
-                    if let Some(item) = pages.pop() {
-                        return Poll::Ready(Some(item));
-                    }
-                    let more = mem::replace(pages, Pager::of([])).next();
-                    self.state = State::Fetching(Box::new(self.driver.run(more)));
-                }
-                State::Fetching(reply) => {
-                    let next = ready!(Pin::new(reply).poll(context));
-                    self.state = State::Over;
-                    return Poll::Ready(next?.map(|(item, rest)| {
-                        self.state = State::InHand(rest);
-                        item
-                    }));
-                }
+            if let Some(item) = self.pager.pop() {
+                return Poll::Ready(Some(item));
             }
+            while let Some(call) = self.pager.start() {
+                self.under_way.push(self.driver.run(call).started());
+            }
+            let Some(outcome) = ready!(self.under_way.poll_next_unpin(context)) else {
+                return Poll::Ready(None);
+            };
+            if outcome.is_err() {
+                self.under_way.clear();
+            }
+            self.pager.finish(outcome);
         }
     }
 }

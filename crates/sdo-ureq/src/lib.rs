@@ -37,6 +37,7 @@ mod batch;
 mod download;
 mod driver;
 mod items;
+mod pool;
 mod run;
 #[cfg(feature = "ureq")]
 mod stack;

@@ -1,7 +1,6 @@
 //! `sdo batch` and `sdo export`.
 
 mod export;
-mod interrupt;
 mod run;
 
 use sdo_batch::Error;

@@ -11,11 +11,11 @@ use sdo_proto::scrapedo::parse_timeout;
 use sdo_proto::{Provider, Scrape};
 use sdo_ureq::Blocking;
 
-use super::interrupt::{INTERRUPTED, Interrupt};
 use crate::console;
 use crate::context::{Context, Global};
 use crate::failure::{AUTH, Failure, Outcome};
 use crate::input::InputFlags;
+use crate::interrupt::{INTERRUPTED, Interrupt};
 use crate::options::PageFlags;
 
 const NOT_ALL_DONE: u8 = 5;

@@ -7,14 +7,15 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use sdo_batch::{Input, Row};
-use sdo_proto::Json;
 use sdo_proto::scrapedo::jobs::{CreatedJob, JobOptions, Jobs};
+use sdo_proto::{ErrorKind, Json, ScrapeDo};
 use sdo_ureq::Blocking;
 
 use super::shown::Shown;
 use crate::failure::{Failure, Outcome, UNUSABLE};
 use crate::flags::key_and_value;
 use crate::input::InputFlags;
+use crate::interrupt::{INTERRUPTED, Interrupt};
 use crate::{console, output};
 
 const LARGEST_PARAMS_FILE: u64 = 8 << 20;
@@ -56,13 +57,16 @@ struct Options {
 }
 
 impl Targets {
-    pub(super) fn create(self, jobs: &Jobs<Blocking>) -> Outcome {
+    pub(super) fn create(self, client: &ScrapeDo<Blocking>) -> Outcome {
         let urls = match &self.input {
-            None => self.urls,
+            None => without_file_names(self.urls)?,
             Some(path) if path == Path::new("-") => self.read(Input::new(io::stdin()))?,
             Some(path) => self.read(Input::open(path)?)?,
         };
-        announce(&jobs.submit(urls, &self.options.for_job())?)
+        if urls.is_empty() {
+            return Err(Failure::new(UNUSABLE, "the input has no URL"));
+        }
+        announce(until_interrupted(client)?.submit_each(urls, &self.options.for_job()))
     }
 
     /// Each URL once, and only if all are usable.
@@ -85,7 +89,7 @@ impl Targets {
 }
 
 impl Plugin {
-    pub(super) fn create(self, jobs: &Jobs<Blocking>) -> Outcome {
+    pub(super) fn create(self, client: &ScrapeDo<Blocking>) -> Outcome {
         let (source, text) = match self.params_file {
             Some(path) => {
                 let source = format!("--params-file {}", path.display());
@@ -98,7 +102,8 @@ impl Plugin {
         let params: Vec<Json> = serde_json::from_str(&text).map_err(|why| {
             Failure::mistake(format!("{source} is not a JSON array of objects: {why}"))
         })?;
-        announce(&[jobs.create_plugin(&self.key, &params, &self.options.for_job())?])
+        let jobs = until_interrupted(client)?;
+        announce([jobs.create_plugin(&self.key, &params, &self.options.for_job())])
     }
 }
 
@@ -111,15 +116,42 @@ impl Options {
     }
 }
 
-/// All ids go to stderr first, so that none is lost if stdout fails.
-fn announce(created: &[CreatedJob]) -> Outcome {
+/// The service takes any text as a target, so a list's name would become a job of one bad task.
+fn without_file_names(targets: Vec<String>) -> Outcome<Vec<String>> {
+    let is_file = |target: &&String| {
+        let (path, lists) = (Path::new(target), ["txt", "csv", "tsv", "json", "jsonl", "xlsx"]);
+        let extension = path.extension().unwrap_or_default();
+        let is_list = lists.iter().any(|list| extension.eq_ignore_ascii_case(list));
+        !target.contains("://") && (*target == "-" || is_list || path.exists())
+    };
+    match targets.iter().find(is_file) {
+        Some(name) => Err(Failure::mistake(format!(
+            "{name:?} is not a URL; to take the URLs from a file, pass --input {name}"
+        ))),
+        None => Ok(targets),
+    }
+}
+
+/// After Ctrl-C these jobs send nothing more, but a submission in flight still gets its id.
+fn until_interrupted(client: &ScrapeDo<Blocking>) -> Outcome<Jobs<Blocking>> {
+    let interrupt = Interrupt::listen()?;
+    interrupt.start_spending();
+    Ok(client.with_driver(client.driver().clone().drain_on(&interrupt.stop)).jobs())
+}
+
+/// Prints each job as soon as it exists. The id goes to stderr too, and a failure of stdout waits
+/// until the end, so that it neither loses an id nor leaves the input half submitted.
+fn announce(created: impl IntoIterator<Item = sdo_proto::Result<CreatedJob>>) -> Outcome {
+    let mut printed = Ok(());
     for job in created {
+        let job = job.map_err(|error| match error.kind() {
+            ErrorKind::Cancelled => Failure::new(INTERRUPTED, error),
+            _ => error.into(),
+        })?;
         console::say(format_args!("created job {} ({} tasks)", job.id, job.task_ids.len()));
+        printed = printed.and_then(|()| output::json(&job.shown()));
     }
-    if created.is_empty() {
-        return Err(Failure::new(UNUSABLE, "the input has no URL"));
-    }
-    created.iter().try_for_each(|job| output::json(&job.shown()))
+    printed
 }
 
 fn read_text(path: &Path) -> io::Result<String> {

@@ -78,10 +78,11 @@ pub(crate) struct List {
 
 impl Command {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let jobs = context.scrapedo()?.jobs();
+        let client = context.scrapedo()?;
+        let jobs = client.jobs();
         match self {
-            Command::Create(targets) => targets.create(&jobs),
-            Command::CreatePlugin(plugin) => plugin.create(&jobs),
+            Command::Create(targets) => targets.create(&client),
+            Command::CreatePlugin(plugin) => plugin.create(&client),
             Command::Status { job } => output::json(&jobs.status(&job)?.shown()),
             Command::Wait(job) => job.wait(&jobs),
             Command::Result(task) => task.print(&jobs),

@@ -143,3 +143,46 @@ fn list_filters_reach_the_wire_and_an_empty_page_is_null() {
         gateway.user().run(&["jobs", "list", flag]).exits(2).says(flag.split('=').next().unwrap());
     }
 }
+
+#[test]
+fn a_files_name_as_a_target_points_to_the_input_flag() {
+    let gateway = Gateway::answering(Reply::json(json!({ "JobID": "j" })));
+    let user = gateway.user();
+    fs::write(user.path("links"), URL).unwrap();
+    for name in ["links", "mistyped.CSV", "-"] {
+        user.run(&["jobs", "create", URL, name]).exits(2).says(&format!("--input {name}"));
+    }
+    assert!(gateway.requests().is_empty());
+    user.run(&["jobs", "create", "https://shop.example/prices.csv"]).exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_finishes_the_submission_in_flight_and_names_its_job() {
+    use std::io::{BufRead, BufReader, Read};
+    use std::sync::{Arc, Barrier};
+
+    let turn = Arc::new(Barrier::new(2));
+    let servers_turn = turn.clone();
+    let server = sdo_mock::Server::start(move |_| {
+        servers_turn.wait();
+        servers_turn.wait();
+        Reply::json(json!({ "JobID": "j1" }))
+    });
+    let user = User::of(&server.as_ref().unwrap().url());
+    let urls: String = (0..1001).map(|number| format!("{URL}/{number}\n")).collect();
+    fs::write(user.path("urls.txt"), urls).unwrap();
+    let mut child = user.spawn(&words("jobs create --input urls.txt"));
+    turn.wait();
+    let kill = format!("kill -INT {}", child.id());
+    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    let mut stderr = BufReader::new(child.stderr.take().unwrap());
+    (&mut stderr).lines().find(|line| line.as_ref().unwrap().contains("Ctrl-C")).unwrap().unwrap();
+    turn.wait();
+
+    let (output, mut said) = (child.wait_with_output().unwrap(), String::new());
+    stderr.read_to_string(&mut said).unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["JobID"], "j1");
+    assert!(said.contains("the first 1000 targets were submitted"), "{said}");
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use sdo_mock::{Reply, Server, TOKEN};
@@ -50,15 +50,19 @@ impl User {
         self.pipe(b"", arguments)
     }
 
-    /// Whatever else a test checks, no run may print the token.
-    pub(crate) fn pipe(&self, stdin: &[u8], arguments: &[&str]) -> Ran {
+    pub(crate) fn spawn(&self, arguments: &[&str]) -> Child {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sdo"));
         command.args(arguments).current_dir(&self.home).env_clear();
         command.envs(["HOME", "TMPDIR"].map(|name| (name, self.home.path()))).envs(&self.variables);
         // Windows needs it for sockets.
         command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().unwrap();
+        command.spawn().unwrap()
+    }
+
+    /// Whatever else a test checks, no run may print the token.
+    pub(crate) fn pipe(&self, stdin: &[u8], arguments: &[&str]) -> Ran {
+        let mut child = self.spawn(arguments);
         let _ = child.stdin.take().unwrap().write_all(stdin);
         let output = child.wait_with_output().unwrap();
         let [out, err] =

@@ -1,5 +1,6 @@
 //! One job, whose tasks finish in order as it is polled.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -22,8 +23,11 @@ pub(super) struct Job {
     /// The body that created it, without its targets.
     options: Value,
     targets: Vec<String>,
-    /// How each of the first tasks ended. A made-up page is not kept, since it can be made again.
-    endings: Vec<Result<Option<Reply>, String>>,
+    /// How many tasks have ended, which are the first ones.
+    finished: usize,
+    /// By task, the user's own page or the reason for a failure. Any other task that has ended has
+    /// a made-up page, which is not kept, since it can be made again.
+    endings: BTreeMap<usize, Result<Reply, String>>,
     polls: u32,
     ended: Option<SystemTime>,
     canceled: bool,
@@ -38,7 +42,8 @@ impl Job {
             started: SystemTime::now(),
             options,
             targets,
-            endings: Vec::new(),
+            finished: 0,
+            endings: BTreeMap::new(),
             polls: 0,
             ended: None,
             canceled: false,
@@ -52,7 +57,7 @@ impl Job {
         let mut job = Job::new(id.to_owned(), targets, Value::Null);
         job.is_demo = true;
         job.started -= age;
-        job.endings = vec![Ok(None); finished];
+        job.finished = finished;
         job.ended = (finished == tasks).then_some(job.started + Duration::from_secs(2));
         job
     }
@@ -69,7 +74,7 @@ impl Job {
         match (self.canceled, self.is_running(), self.polls) {
             (true, ..) => "canceled",
             (_, false, _) => "success",
-            (_, true, 0) if self.endings.is_empty() => "queued",
+            (_, true, 0) if self.finished == 0 => "queued",
             _ => "pending",
         }
     }
@@ -83,11 +88,12 @@ impl Job {
         let idle = self.started.elapsed().unwrap_or_default().as_secs() / IDLE_STEP.as_secs();
         let needed = u64::from(gateway.setup.job_polls);
         let due = self.targets.len() as u64 * (u64::from(self.polls) + idle).min(needed) / needed;
-        for index in self.endings.len()..due as usize {
+        for index in self.finished..due as usize {
             let ending = if self.is_demo { Ok(None) } else { self.run(gateway, index) };
-            self.endings.push(ending);
+            self.endings.extend(ending.transpose().map(|ending| (index, ending)));
+            self.finished += 1;
         }
-        if self.endings.len() == self.targets.len() {
+        if self.finished == self.targets.len() {
             self.ended = Some(SystemTime::now());
         }
     }
@@ -95,7 +101,9 @@ impl Job {
     pub(super) fn cancel(&mut self) {
         self.canceled = true;
         self.ended = self.ended.or(Some(SystemTime::now()));
-        self.endings.resize(self.targets.len(), Err("The job was canceled.".to_owned()));
+        let canceled = |index| (index, Err("The job was canceled.".to_owned()));
+        self.endings.extend((self.finished..self.targets.len()).map(canceled));
+        self.finished = self.targets.len();
     }
 
     pub(super) fn task_ids(&self) -> Vec<String> {
@@ -112,7 +120,7 @@ impl Job {
             "Status": self.state(),
             "StartTime": Timestamp::from(self.started),
             "EndTime": self.ended.map(Timestamp::from),
-            "AcquiredConcurrency": slots.min(self.targets.len() - self.endings.len()),
+            "AcquiredConcurrency": slots.min(self.targets.len() - self.finished),
             "LimitConcurrency": slots,
             "Canceled": self.canceled,
             "Tasks": tasks.collect::<Vec<_>>(),
@@ -121,7 +129,7 @@ impl Job {
 
     /// Asking for a task that is still running counts as a poll.
     pub(super) fn result(&mut self, gateway: &Gateway, index: usize) -> Option<Value> {
-        self.advance(gateway, u32::from(index >= self.endings.len()));
+        self.advance(gateway, u32::from(index >= self.finished));
         let url = self.targets.get(index)?;
         let mut result = json!({
             "TaskID": task_id(&self.id, index),
@@ -131,13 +139,13 @@ impl Job {
             "StartTime": Timestamp::from(self.started),
             "ExpiresAt": Timestamp::from(self.started + KEPT_FOR),
         });
-        let Some(ending) = self.endings.get(index) else {
+        if index >= self.finished {
             return Some(result);
-        };
+        }
         result["EndTime"] = json!(Timestamp::from(self.ended.unwrap_or(self.started)));
         result["UpdateTime"] = result["EndTime"].clone();
-        match ending {
-            Ok(own) => self.attach(&mut result, self.page(index, own.clone())),
+        match self.endings.get(&index).cloned().transpose() {
+            Ok(own) => self.attach(&mut result, self.page(index, own)),
             Err(why) => result["ErrorMessage"] = json!(why),
         }
         Some(result)
@@ -202,10 +210,10 @@ impl Job {
     }
 
     fn task_state(&self, index: usize) -> &'static str {
-        match self.endings.get(index) {
-            Some(Ok(_)) => "success",
+        match self.endings.get(&index) {
+            _ if index >= self.finished => self.state(),
             Some(Err(_)) => "error",
-            None => self.state(),
+            _ => "success",
         }
     }
 }

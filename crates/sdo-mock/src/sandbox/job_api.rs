@@ -1,7 +1,9 @@
 //! Scrape.do's job API.
 
+use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
+use sdo_proto::scrapedo::jobs::LARGEST_JOB;
 use sdo_proto::service::header_text;
 use sdo_proto::{Request, Timestamp};
 use serde_json::{Value, json};
@@ -13,7 +15,6 @@ use super::scrapedo::{NO_CREDITS, WRONG_TOKEN};
 use crate::params::Params;
 use crate::{Reply, TOKEN};
 
-const LARGEST_JOB: usize = 1000;
 const DEMO_TASKS: usize = 3;
 
 /// A status, and the reason for it.
@@ -26,23 +27,26 @@ const BAD_FILTER: Refusal = (400, "A filter is out of range or cannot be read.")
 pub(super) struct JobApi {
     /// Oldest first.
     jobs: Vec<Job>,
+    /// Where each id is in `jobs`.
+    positions: HashMap<String, usize>,
     created: u64,
 }
 
 impl JobApi {
     pub(super) fn new(setup: &Setup) -> Self {
-        let mut jobs = Vec::new();
+        let mut api = JobApi { jobs: Vec::new(), positions: HashMap::new(), created: 0 };
         if setup.demo_jobs {
             let hours = |hours: u64| Duration::from_secs(hours * 3600);
             let mut canceled = Job::demo("demo-2", DEMO_TASKS, 1, hours(2));
             canceled.cancel();
-            jobs.extend([
+            let demos = [
                 Job::demo("demo-1", DEMO_TASKS, DEMO_TASKS, hours(26)),
                 canceled,
                 Job::demo("demo-3", DEMO_TASKS, 1, hours(0)),
-            ]);
+            ];
+            demos.into_iter().for_each(|job| api.add(job));
         }
-        JobApi { jobs, created: 0 }
+        api
     }
 
     pub(super) fn answer(
@@ -93,9 +97,7 @@ impl JobApi {
         }
         let created = json!({"JobID": job.id, "Message": "Created in the sandbox", "TaskIDs": job.task_ids()});
         self.created += 1;
-        // A demo job may have stood in for this id.
-        self.jobs.retain(|known| known.id != job.id);
-        self.jobs.push(job);
+        self.add(job);
         Ok(created)
     }
 
@@ -167,10 +169,20 @@ impl JobApi {
     fn find(&mut self, gateway: &Gateway, id: &str, finished: usize) -> Result<&mut Job, Refusal> {
         let is_id = (1..=128).contains(&id.len())
             && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-        if gateway.setup.demo_jobs && is_id && self.jobs.iter().all(|job| job.id != id) {
-            self.jobs.push(Job::demo(id, DEMO_TASKS.max(finished), finished, Duration::ZERO));
+        if gateway.setup.demo_jobs && is_id && !self.positions.contains_key(id) {
+            self.add(Job::demo(id, DEMO_TASKS.max(finished), finished, Duration::ZERO));
         }
-        self.jobs.iter_mut().find(|job| job.id == id).ok_or(NO_SUCH_JOB)
+        self.positions.get(id).and_then(|&position| self.jobs.get_mut(position)).ok_or(NO_SUCH_JOB)
+    }
+
+    fn add(&mut self, job: Job) {
+        // A demo job may have stood in for this id.
+        if let Some(old) = self.positions.remove(&job.id) {
+            self.jobs.remove(old);
+            self.positions.values_mut().filter(|later| **later > old).for_each(|later| *later -= 1);
+        }
+        self.positions.insert(job.id.clone(), self.jobs.len());
+        self.jobs.push(job);
     }
 }
 

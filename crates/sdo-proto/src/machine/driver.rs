@@ -29,7 +29,7 @@ pub trait Driver: Clone {
     fn run<T: Send + 'static>(&self, call: Call<T>) -> Self::Reply<T>;
 
     /// Reads a lazy list.
-    fn items<T: Send + 'static>(&self, pages: Pager<T>) -> Self::Items<T>;
+    fn items<T: Send + 'static>(&self, pager: Pager<T>) -> Self::Items<T>;
 
     /// Runs many calls, a few at a time.
     fn batch<I: Iterator<Item = Call<T>>, T: Send + 'static>(
@@ -58,8 +58,8 @@ impl Driver for SansIo {
         call
     }
 
-    fn items<T: Send + 'static>(&self, pages: Pager<T>) -> Pager<T> {
-        pages
+    fn items<T: Send + 'static>(&self, pager: Pager<T>) -> Pager<T> {
+        pager
     }
 
     fn batch<I: Iterator<Item = Call<T>>, T: Send + 'static>(&self, batch: Batch<I>) -> Batch<I> {

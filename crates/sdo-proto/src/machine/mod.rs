@@ -50,7 +50,7 @@ pub(crate) mod wait;
 pub use self::batch::Batch;
 pub use self::call::{Attempt, Call, Receiving, Step};
 pub use self::fault::{Fault, FaultKind};
-pub use self::pager::Pager;
+pub use self::pager::{Fetched, Pager};
 pub use self::receive::Flow;
 pub use self::scrapes::Scrapes;
 pub use self::time::{BodyTimeout, Clock, Tick, Time, Timeout};

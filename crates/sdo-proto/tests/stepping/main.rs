@@ -2,6 +2,7 @@
 
 mod bodies;
 mod chains;
+mod harvest;
 mod limits;
 mod refusals;
 mod resends;

@@ -23,7 +23,7 @@ use crate::wire::{self, header_value};
 use crate::{Billing, Error, ErrorKind, Json, Result};
 
 /// The most tasks that the service takes in one job.
-const LARGEST_JOB: usize = 1000;
+pub const LARGEST_JOB: usize = 1000;
 
 impl Api {
     pub(super) fn create(&self, targets: &[String], options: &JobOptions) -> Call<CreatedJob> {
@@ -67,46 +67,6 @@ impl Api {
                 tariff,
                 vec![String::new(); params.len()],
             )
-        })
-    }
-
-    pub(super) fn submit(
-        &self,
-        targets: Vec<String>,
-        options: &JobOptions,
-    ) -> Call<Vec<CreatedJob>> {
-        self.clone().submit_rest(targets, options.clone(), Vec::new())
-    }
-
-    fn submit_rest(
-        self,
-        targets: Vec<String>,
-        options: JobOptions,
-        mut created: Vec<CreatedJob>,
-    ) -> Call<Vec<CreatedJob>> {
-        let Some(share) = targets.chunks(LARGEST_JOB).nth(created.len()) else {
-            return Call::done(Ok(created));
-        };
-        let named = self.create(share, &options).try_map(|job| match job.id.as_str() {
-            "" => Err(Error::new(
-                ErrorKind::Decode,
-                "the service accepted a job without giving its id",
-            )),
-            _ => Ok(job),
-        });
-        named.then(move |job| match job {
-            Ok(job) => {
-                created.push(job);
-                self.submit_rest(targets, options, created)
-            }
-            Err(error) if created.is_empty() => Call::done(Err(error)),
-            Err(error) => {
-                let note =
-                    format!("the first {} targets were submitted", created.len() * LARGEST_JOB);
-                Call::done(Err(error
-                    .with_note(note)
-                    .with_job_ids(created.into_iter().map(|job| job.id))))
-            }
         })
     }
 

@@ -16,14 +16,19 @@
 
 mod calls;
 mod filter;
+mod harvest;
 mod options;
+mod polling;
 mod replies;
-mod results;
 pub(super) mod spending;
 mod state;
+mod submit;
 mod task_result;
+mod wait;
 
+pub use self::calls::LARGEST_JOB;
 pub use self::filter::{JobFilter, Sort};
+pub use self::harvest::{Answer, Harvest};
 pub use self::options::JobOptions;
 pub use self::replies::{Account, CreatedJob, Job, JobList, Task};
 pub use self::state::State;
@@ -59,12 +64,11 @@ impl<D: Driver> Jobs<D> {
         options: &JobOptions,
         wait: impl Into<Wait>,
     ) -> D::Items<TaskResult> {
-        let (api, wait) = (self.api.clone(), wait.into());
+        let harvest = self.harvest(wait);
         let results = move |jobs: Vec<CreatedJob>| {
-            api.results(jobs.into_iter().map(|job| job.id).collect(), wait)
+            Pager::from_source(harvest.with_jobs(jobs.into_iter().map(|job| job.id).collect()))
         };
-        self.driver
-            .items(Pager::from_call(self.api.submit(owned(targets), options).and_then(results)))
+        self.driver.items(Pager::from_call(self.api.submit(owned(targets), options).map(results)))
     }
 
     /// Creates one job. The service takes at most 1,000 targets.
@@ -83,6 +87,16 @@ impl<D: Driver> Jobs<D> {
         options: &JobOptions,
     ) -> D::Reply<Vec<CreatedJob>> {
         self.driver.run(self.api.submit(owned(targets), options))
+    }
+
+    /// As [`submit`](Jobs::submit), giving each job as soon as it exists. The next one is created
+    /// only when it is asked for.
+    pub fn submit_each(
+        &self,
+        targets: impl IntoIterator<Item: AsRef<str>>,
+        options: &JobOptions,
+    ) -> D::Items<CreatedJob> {
+        self.driver.items(self.api.submit_each(owned(targets), options))
     }
 
     /// Creates a job that runs a plugin, such as `amazon/pdp`, once for each of 1 to 1,000 objects.
@@ -121,7 +135,8 @@ impl<D: Driver> Jobs<D> {
         self.driver.run(self.api.result(job_id, task_id))
     }
 
-    /// The result of each task of these jobs, once each, as it finishes.
+    /// The result of each task of these jobs, once each, as it finishes. Up to 16 are fetched at
+    /// once, a little ahead of the reader.
     ///
     /// A task that failed is a result too: look at its `state`. A result that cannot be fetched is
     /// an error with the [`Task`] as its [`detail`](crate::Error::detail), and the list goes on.
@@ -131,7 +146,18 @@ impl<D: Driver> Jobs<D> {
         job_ids: impl IntoIterator<Item: AsRef<str>>,
         wait: impl Into<Wait>,
     ) -> D::Items<TaskResult> {
-        self.driver.items(Pager::from_call(self.api.results(owned(job_ids), wait.into())))
+        self.collect(self.harvest(wait).with_jobs(owned(job_ids)))
+    }
+
+    /// A harvest with no jobs yet, for more control than [`results`](Jobs::results) gives: it can
+    /// leave out tasks that are already stored.
+    pub fn harvest(&self, wait: impl Into<Wait>) -> Harvest {
+        Harvest::new(&self.api, wait.into())
+    }
+
+    /// Runs a harvest, and gives its results as [`results`](Jobs::results) does.
+    pub fn collect(&self, harvest: Harvest) -> D::Items<TaskResult> {
+        self.driver.items(Pager::from_source(harvest))
     }
 
     /// One page of the account's jobs.

@@ -8,6 +8,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::replies::Task;
 use super::state::State;
 use crate::client::redact::Secret;
 use crate::machine::receive::Delivery;
@@ -127,6 +128,17 @@ impl TaskResult {
 
     pub(super) fn hiding(self, secret: &Secret) -> Self {
         TaskResult { secret: ClientSecret(secret.clone()), ..self }
+    }
+
+    /// Fills in what the reply leaves out of the task that was asked for.
+    pub(super) fn belonging_to(mut self, job_id: &str, task: Task) -> Self {
+        let own = [&mut self.job_id, &mut self.task_id, &mut self.url];
+        for (own, asked) in own.into_iter().zip([job_id.to_owned(), task.id, task.url]) {
+            if own.is_empty() {
+                *own = asked;
+            }
+        }
+        self
     }
 
     /// The service's headers, named as its gateway names them.

@@ -33,7 +33,9 @@ impl Interrupt {
             process::exit(INTERRUPTED.into());
         }
         self.stop.stop();
-        console::say("\nstoring the calls in flight; Ctrl-C again quits and leaves them uncertain");
+        console::say(
+            "\nfinishing the calls in flight; Ctrl-C again quits and leaves them uncertain",
+        );
     }
 
     #[cfg(unix)]
