@@ -66,6 +66,11 @@ impl Stops {
         self.0.push((level, stop.clone()));
     }
 
+    /// Heeds the signals of `other` too.
+    pub fn add_all(&mut self, other: &Stops) {
+        self.0.extend_from_slice(&other.0);
+    }
+
     /// Whether there is a signal of this level or above.
     pub fn can_reach(&self, level: StopLevel) -> bool {
         self.at_least(level).next().is_some()

@@ -40,7 +40,7 @@ pub mod html;
 mod limit;
 pub mod machine;
 mod page;
-mod route;
+pub mod route;
 pub mod scrapedo;
 mod wire;
 

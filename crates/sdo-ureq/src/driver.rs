@@ -74,6 +74,17 @@ impl Blocking {
         self.stops.add(StopLevel::Cancel, stop);
         self
     }
+
+    /// Also heeds the signals that `other` heeds.
+    pub fn with_signals_of(mut self, other: &Blocking) -> Self {
+        self.stops.add_all(&other.stops);
+        self
+    }
+
+    /// Whether one of its signals has been given, so that it sends nothing more.
+    pub fn is_stopped(&self) -> bool {
+        self.stops.has_reached(StopLevel::Drain)
+    }
 }
 
 impl Driver for Blocking {

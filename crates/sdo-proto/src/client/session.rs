@@ -155,6 +155,11 @@ impl Session {
     pub fn call<T: 'static>(&self, make: impl FnOnce() -> Result<Call<T>>) -> Call<T> {
         Call::attempt(make).hiding(self.secret())
     }
+
+    /// The largest body that a reply may have.
+    pub fn max_response_bytes(&self) -> usize {
+        self.0.policy.max_response_bytes
+    }
 }
 
 impl fmt::Debug for Session {

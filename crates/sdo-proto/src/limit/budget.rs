@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::prices::{Charge, Key, Prices};
 use crate::client::billing::Billing;
+use crate::client::error::{Error, ErrorKind};
 
 /// A cap on credits, with what has been spent, what is in flight and what each site costs.
 ///
@@ -143,6 +144,17 @@ impl Budget {
             }
         }
         Admission::Granted(self.reserve(charge))
+    }
+
+    /// The error of a request that is [never](Admission::Never) admitted.
+    pub fn refusal(&self, charge: &Charge) -> Error {
+        let text = format!(
+            "{} of `max_credits` ({}) are spent, and the next request would cost about {}",
+            self.spent,
+            self.cap.unwrap_or_default(),
+            self.estimate(charge)
+        );
+        Error::new(ErrorKind::Budget, text)
     }
 
     /// Reserves credits whatever the cap, for a request that is already under way.

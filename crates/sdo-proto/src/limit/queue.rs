@@ -9,7 +9,7 @@ use super::budget::{Admission, Budget, Reservation};
 use super::prices::Charge;
 use super::slots::{Slot, Slots};
 use crate::machine::time::{Tick, Time};
-use crate::{Billing, Error, ErrorKind};
+use crate::{Billing, Error};
 
 /// Decides when each attempt of a client and its clones may start.
 ///
@@ -158,7 +158,7 @@ impl Ticket {
             Some(charge) => match state.budget.admit(charge) {
                 Admission::Granted(reservation) => Some(reservation),
                 Admission::Wait => return Turn::Wait(None),
-                Admission::Never => return Turn::Refused(over_budget(&state.budget, charge)),
+                Admission::Never => return Turn::Refused(state.budget.refusal(charge)),
             },
         };
         let is_full = slot && !state.slots.has_room();
@@ -174,16 +174,6 @@ impl Ticket {
         let slot = slot.then(|| state.slots.take());
         Turn::Granted(Permit { limiter: self.limiter.clone(), slot, reservation })
     }
-}
-
-fn over_budget(budget: &Budget, charge: &Charge) -> Error {
-    let text = format!(
-        "{} of `max_credits` ({}) are spent, and the next request would cost about {}",
-        budget.spent(),
-        budget.cap().unwrap_or_default(),
-        budget.estimate(charge)
-    );
-    Error::new(ErrorKind::Budget, text)
 }
 
 impl Drop for Ticket {

@@ -248,6 +248,11 @@ impl Page {
         self
     }
 
+    pub(crate) fn with_billing(mut self, billing: Billing) -> Self {
+        self.billing = billing;
+        self
+    }
+
     pub(crate) fn fetched_from(mut self, url: String) -> Self {
         self.fetched_url = Some(url);
         self

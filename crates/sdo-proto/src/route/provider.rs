@@ -40,6 +40,11 @@ pub trait Provider: Send + Sync {
     fn plan_concurrency(&self) -> Call<Option<usize>> {
         Call::done(Ok(None))
     }
+
+    /// How many credits the account has left, if the service can tell.
+    fn credits_left(&self) -> Call<Option<u64>> {
+        Call::done(Ok(None))
+    }
 }
 
 /// A [`Provider`] with the driver through which it sends.

@@ -164,6 +164,10 @@ impl<D: Send + Sync> Provider for ScrapeDo<D> {
         &self.api.session
     }
 
+    fn credits_left(&self) -> Call<Option<u64>> {
+        self.api.usage().map(|usage| Some(usage.remaining_monthly_credits.try_into().unwrap_or(0)))
+    }
+
     fn plan_concurrency(&self) -> Call<Option<usize>> {
         self.api
             .usage()
