@@ -17,7 +17,7 @@ pub enum Error {
     Input(String),
     /// An option or a selector is wrong.
     #[error(transparent)]
-    Options(sdo_ureq::Error),
+    Options(sdo_proto::Error),
     /// The file is something other than a store.
     #[error("{} is not a batch store of sdo, and was left as it is", .0.display())]
     Foreign(PathBuf),
@@ -32,6 +32,27 @@ pub enum Error {
     /// Another run has the store.
     #[error("{} is in use by another run or program", .0.display())]
     InUse(PathBuf),
+    /// Stored pages differ from what is asked, and it has not been said whether they stand.
+    #[error("{0}")]
+    Differs(Box<Difference>),
+    /// The store was moved or copied without its `-wal` file, after a run that did not end cleanly.
+    #[error(
+        "{path} lacks its newest pages, which are in the -wal file that lay beside it: put that back as \
+         {path}-wal. If it is gone for good, a run with `resend_uncertain` goes on without it, and may pay \
+         for those pages again",
+        path = .0.display()
+    )]
+    Parted(PathBuf),
+    /// There is no store of this name, but the `-wal` file of one, which a new store would overwrite.
+    #[error(
+        "{path}-wal holds the newest pages of a store that was moved or deleted: move it beside that store, \
+         under the same name with -wal added, or delete it if the store is gone for good",
+        path = .0.display()
+    )]
+    OrphanedLog(PathBuf),
+    /// This file of the store was deleted or moved while a run had it.
+    #[error("{} was deleted or moved during the run", .0.display())]
+    Gone(PathBuf),
     /// The store, or the temporary copy of the input, cannot be read or written.
     #[error("the batch's database failed: {0}")]
     Database(Box<dyn std::error::Error + Send + Sync>),
@@ -40,7 +61,38 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+/// How stored pages differ from what is asked, and what each way on would cost.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Difference {
+    /// How many pages differ.
+    pub pages: u64,
+    /// The differences, in words.
+    pub details: Vec<String>,
+    /// The likely credits of a run that buys them again.
+    pub refetch_credits: u64,
+    /// The likely credits of a run that lets them stand.
+    pub keep_credits: u64,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Difference { pages, details, refetch_credits, keep_credits } = self;
+        write!(
+            f,
+            "nothing was sent, since {pages} of the stored pages differ from what is asked now: {}\n  \
+             `refetch` buys them again: about {refetch_credits} credits for the run\n  \
+             `keep_stored` lets them stand: about {keep_credits} credits for the run",
+            details.join("; ")
+        )
+    }
+}
+
 impl Error {
+    pub(crate) fn invalid(why: impl fmt::Display) -> Self {
+        Error::Options(sdo_proto::Error::invalid(why.to_string()))
+    }
+
     pub(crate) fn at_line(line: u64, cause: impl fmt::Display) -> Self {
         Error::Input(format!("line {line}: {cause}"))
     }

@@ -20,23 +20,36 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Work is keyed by the request, not by the row, so the input may be edited between runs. A paid
-//! request is marked on the disk just before it is sent: after a crash it is
+//! A row points at a page, not at a request, so the input, the route and the service may all change
+//! between runs. A paid request is marked on the disk just before it is sent: after a crash it is
 //! [uncertain](State::Uncertain), and is sent again only [on request](Batch::resend_uncertain).
+//!
+//! An [`Engine`] adds more services, automatic routes, expectations and a greatest age. A [`Batch`]
+//! and a [`Fetcher`] are fronts on it, and [`schedule`] is its pure heart.
 //!
 //! A run blocks, and uses threads. In an async program, call it from a blocking task.
 
 mod batch;
+mod engine;
 mod error;
 mod export;
+mod fetcher;
 mod input;
-mod run;
-mod stage;
+mod page_file;
+mod parallel;
+mod prune;
+mod report;
+pub mod schedule;
+mod services;
 mod store;
+mod target;
 
-pub use crate::batch::{Batch, Prepared};
-pub use crate::error::{Error, Result};
+pub use crate::batch::{Batch, Cause, Estimate, Forecast, Plan, Prepared, Progress, Summary};
+pub use crate::engine::{Engine, Halt};
+pub use crate::error::{Difference, Error, Result};
 pub use crate::export::{Export, Format, Gaps, Record};
+pub use crate::fetcher::{Ask, Fetched, Fetcher, FetcherSettings, Reuse};
 pub use crate::input::{Input, Layout, Row, Rows};
-pub use crate::run::{Halt, Progress, Summary};
-pub use crate::store::{State, Tally};
+pub use crate::prune::{Pruned, prune};
+pub use crate::report::{Account, Need, Report};
+pub use crate::schedule::{OnDifference, State, Tally};

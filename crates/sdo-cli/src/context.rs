@@ -54,6 +54,8 @@ pub(crate) struct Context {
     sandbox: Option<Arc<Sandbox>>,
     /// What each client starts from.
     pub(crate) settings: Settings,
+    /// Without it, a client that has no credential gets a stand-in, and must send nothing.
+    pub(crate) needs_token: bool,
     driver: Blocking,
 }
 
@@ -69,7 +71,27 @@ impl Context {
         if global.sandbox {
             console::say("sandbox: pages and credits are made up, and nothing leaves this machine");
         }
-        Ok(Context { global: global.clone(), sandbox, settings, driver: Blocking::new() })
+        Ok(Context {
+            global: global.clone(),
+            sandbox,
+            settings,
+            needs_token: true,
+            driver: Blocking::new(),
+        })
+    }
+
+    pub(crate) fn is_sandbox(&self) -> bool {
+        self.sandbox.is_some()
+    }
+
+    /// `--token` does not say whose it is, so it cannot go with two services that need one.
+    pub(crate) fn refuse_shared_token(&self, services: &[Via]) -> Outcome {
+        let paid = services.iter().filter(|&&via| via != Via::Direct).count();
+        if paid > 1 && self.global.token.as_deref().and_then(filled).is_some() {
+            let reason = "--token would go to both services of --via: set SDO_TOKEN and ZENROWS_API_KEY instead";
+            return Err(Failure::mistake(reason));
+        }
+        Ok(())
     }
 
     /// The client for a service, and the driver through which its calls must go.
@@ -124,7 +146,10 @@ impl Context {
     ) -> Outcome<Settings> {
         self.timed(match self.sandbox {
             Some(_) => self.settings.clone(),
-            None => self.settings.clone().token(find(self.global.token.as_deref())?),
+            None => self.settings.clone().token(match find(self.global.token.as_deref()) {
+                Err(_) if !self.needs_token => "no-token-is-needed".into(),
+                token => token?,
+            }),
         })
     }
 

@@ -15,6 +15,7 @@ pub(crate) const FAILED: u8 = 1;
 pub(crate) const UNUSABLE: u8 = 2;
 pub(crate) const AUTH: u8 = 3;
 pub(crate) const STILL_RUNNING: u8 = 4;
+pub(crate) const NOT_ALL_DONE: u8 = 5;
 /// What a shell shows for a program whose reader has left.
 const BROKEN_PIPE: u8 = 141;
 
@@ -72,6 +73,20 @@ impl From<Error> for Failure {
                 Failure::new(FAILED, naming_flags(&error.to_string()))
             }
             _ => Failure::new(FAILED, error),
+        }
+    }
+}
+
+impl From<sdo_batch::Error> for Failure {
+    fn from(error: sdo_batch::Error) -> Self {
+        use sdo_batch::Error::{Differs, Foreign, Input, Io, Newer, Options};
+        match error {
+            Options(error) => error.into(),
+            Io(error) => error.into(),
+            Input(_) | Differs(_) | Foreign(_) | Newer { .. } => {
+                Failure::new(UNUSABLE, naming_flags(&error.to_string()))
+            }
+            _ => Failure::new(FAILED, naming_flags(&error.to_string())),
         }
     }
 }

@@ -7,6 +7,7 @@ mod completion;
 mod console;
 mod context;
 mod credentials;
+mod engine;
 mod extract;
 mod failure;
 mod flags;
@@ -46,7 +47,7 @@ fn run(Cli { global, command, .. }: Cli) -> Outcome {
     let context = || Context::new(&global);
     match command {
         None => args::print_help(None),
-        Some(Command::Scrape(scrape)) => scrape.run(&context()?),
+        Some(Command::Scrape(scrape)) => scrape.run(context()?),
         Some(Command::Extract(extract)) => extract.run(),
         Some(Command::Plugin(plugin)) => plugin.run(&context()?),
         Some(Command::Usage) => output::json(&context()?.scrapedo()?.usage()?),

@@ -1,4 +1,4 @@
-//! The flags that say how pages are fetched, and through which service.
+//! The flags that say how pages are fetched.
 
 use std::ffi::OsString;
 use std::str::FromStr;
@@ -21,9 +21,6 @@ const REPLY: &str = "Reply";
 /// before a wrong one.
 #[derive(Debug, clap::Args)]
 pub(crate) struct PageFlags {
-    /// The service. A flag that it has no counterpart of is refused; direct needs no account
-    #[arg(long, value_name = "SERVICE", default_value = "scrapedo")]
-    pub(crate) via: Via,
     /// Load the page in a headless browser (5 credits)
     #[arg(long)]
     pub(crate) render: bool,
@@ -145,7 +142,7 @@ pub(crate) struct PageFlags {
 
 impl PageFlags {
     /// The options that the flags stand for, on any service. Their URL is still empty.
-    pub(crate) fn scrape(&self) -> Outcome<Scrape> {
+    pub(crate) fn scrape(&self, via: &[Via]) -> Outcome<Scrape> {
         let text = |flag: &Option<String>| flag.clone().unwrap_or_default();
         let millis = |flag: Option<u64>| Duration::from_millis(flag.unwrap_or(0));
         let mut scrape = Scrape::default()
@@ -199,7 +196,7 @@ impl PageFlags {
                 return Err(Failure::mistake(format!("--param {key} is given twice")));
             }
         }
-        if self.via == Via::Scrapedo {
+        if via.contains(&Via::Scrapedo) {
             check_for_scrapedo(&scrape)?;
         }
         Ok(scrape)

@@ -126,7 +126,7 @@ fn after_a_kill_only_the_calls_in_flight_are_uncertain_and_none_is_sent_again_un
 #[cfg(unix)]
 #[test]
 fn ctrl_c_stores_the_calls_in_flight_and_starts_no_more() {
-    for name in ["INT", "TERM"] {
+    for name in ["INT", "TERM", "HUP"] {
         let (desk, child) = with_calls_in_flight(|_, child| signal(child, name));
         ends(child, 130, "14 done, 0 failed, 0 uncertain, 16 pending");
         assert_eq!(desk.gateway.books().pages_charged, 14);
@@ -161,8 +161,29 @@ fn each_ending_has_its_code_and_names_its_flag() {
     let desk = Desk::new(Sandbox::builder().credits(8).fault(url(0), Reply::new(400)), 10);
     desk.run(&format!("{BATCH} --token wrong-token-0123"), 3, "10 pending");
     desk.run(&format!("{BATCH} --max-credits 3 --concurrency 1"), 5, "3 of --max-credits (3)");
-    desk.run(BATCH, 3, "8 done, 1 failed, 0 uncertain, 1 pending");
-    desk.run(&format!("{BATCH} --render"), 3, "8 of the stored URLs will be fetched anew");
+    desk.run(BATCH, 5, "raise --max-credits above the 3");
+    desk.run(&format!("{BATCH} --max-credits none"), 3, "8 done, 1 failed, 0 uncertain, 1 pending");
+    desk.run(&format!("{BATCH} --render"), 2, "--refetch buys them again: about 45 credits");
+    let forecast = desk.run(&format!("{BATCH} --render --keep-stored --dry-run"), 0, "1 to fetch");
+    assert!(forecast.contains("price: 5 credits likely, 200 at the highest"), "{forecast}");
+    let report: Value = serde_json::from_str(&desk.run("report run.db --json", 0, "")).unwrap();
+    assert_eq!(report["total"]["credits"], desk.gateway.books().credits_spent);
+}
+
+#[test]
+fn scrape_with_a_store_pays_once_and_a_bad_verdict_counts_only_if_asked() {
+    let desk = Desk::new(Sandbox::builder().page(url(1), Reply::html("<h1>Sold out</h1>")), 0);
+    let scrape = format!("scrape {} --store dev.db", url(0));
+    let runs = [0; 4].map(|_| desk.start(&scrape));
+    let pages = runs.map(|run| ends(run, 0, "status=200"));
+    assert!(pages.iter().all(|page| page.contains("<h1>") && *page == pages[0]));
+    desk.run(&format!("{scrape} --select title=h1"), 0, "cost=0 from=store");
+    assert_eq!(desk.gateway.books().credits_spent, 1);
+    desk.run(&format!("{scrape} --refetch"), 0, "cost=1 route=scrapedo/plain");
+    assert!(
+        desk.run(&format!("scrape {} --expect .price", url(1)), 5, ".price").contains("Sold out")
+    );
+    desk.run(&format!("{scrape} --via scrapedo,zenrows --token {TOKEN}"), 2, "both services");
 }
 
 #[test]
@@ -189,13 +210,17 @@ fn the_sandbox_takes_a_table_on_stdin_to_titles_and_prices_on_every_service() {
     // Were it not diverted, a direct fetch would show in the gateway's books.
     let target = desk.gateway.direct_url(&url(0));
     for via in ["scrapedo", "zenrows", "direct"] {
-        let mut child = desk.start(&format!("batch - --out run.db --sandbox --via {via}"));
+        let mut child = desk.start(&format!("batch - --out {via}.db --sandbox --via {via}"));
         write!(child.stdin.take().unwrap(), "SKU;URL\n007;{target}\n").unwrap();
         ends(child, 0, "1 to fetch");
-        let export = "export run.db --format csv --select title=h1 --select price=.price";
+        let export =
+            &format!("export {via}.db --format csv --select title=h1 --select price=.price");
         let table = desk.run(export, 0, "sandbox");
         let (header, row) = table.split_once('\n').unwrap();
-        assert_eq!(header, "\u{feff}url,state,status,cost,error,SKU,title,price");
+        assert_eq!(
+            header,
+            "\u{feff}url,state,status,cost,error,SKU,title,price,fetched_at,final_url,route,options"
+        );
         assert!(row.contains(",done,200,") && row.contains(",007,") && row.contains(",$"), "{row}");
     }
     assert_eq!(desk.gateway.books().requests, 0);

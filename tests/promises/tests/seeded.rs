@@ -80,6 +80,12 @@ fn machine() {
 }
 
 #[test]
+fn schedule() {
+    let states = ["crash", "resumed a climb", "at the cap", "left", "failover", "one surprise"];
+    holds(sdo_promises::schedule, 3000, &states);
+}
+
+#[test]
 fn request() {
     let states =
         ["Scrape.do", "ZenRows", "direct", "plugin", "job path", "job body", "GoFetch", "refused"];

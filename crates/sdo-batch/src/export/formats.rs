@@ -25,11 +25,13 @@ pub(super) struct Columns<'a> {
     pub(super) input: Vec<&'a str>,
     pub(super) fields: Vec<&'a str>,
     pub(super) has_file: bool,
+    pub(super) has_previous: bool,
 }
 
 pub(super) struct Writer<W: Write> {
     output: Output<W>,
     has_file: bool,
+    has_previous: bool,
 }
 
 enum Output<W: Write> {
@@ -49,11 +51,12 @@ impl<W: Write> Writer<W> {
                 Output::Csv(table.into())
             }
         };
-        Ok(Writer { output, has_file: columns.has_file })
+        Ok(Writer { output, has_file: columns.has_file, has_previous: columns.has_previous })
     }
 
     pub(super) fn write(&mut self, record: &Record) -> io::Result<()> {
         let file = self.has_file.then_some(record.file.as_deref());
+        let fetched_at = record.fetched_at.as_ref().map(|time| time.as_str());
         match &mut self.output {
             Output::JsonLines(to) => {
                 let line = Line {
@@ -64,6 +67,11 @@ impl<W: Write> Writer<W> {
                     error: record.error.as_deref(),
                     input: &record.input,
                     fields: &record.fields,
+                    previous: self.has_previous.then_some(record.previous.as_ref()),
+                    fetched_at,
+                    final_url: record.final_url.as_deref(),
+                    route: record.route.as_deref(),
+                    options: serde_json::from_str(record.options.as_deref().unwrap_or("{}"))?,
                     file,
                 };
                 serde_json::to_writer(&mut *to, &line)?;
@@ -72,12 +80,24 @@ impl<W: Write> Writer<W> {
             Output::Csv(table) => {
                 let status = record.status.map(|status| status.to_string());
                 let cost = record.cost.map(|cost| cost.to_string());
+                let previous = record.fields.iter().filter(|_| self.has_previous);
+                let previous =
+                    previous.map(|(name, _)| record.previous.as_ref()?.get(name)?.to_cell());
+                let about_page =
+                    [&record.final_url, &record.route, &record.options].map(Option::as_deref);
                 let cells = ([Some(record.url.as_str()), Some(record.state.as_str())].into_iter())
                     .chain([&status, &cost, &record.error].map(Option::as_deref))
                     .chain(file)
                     .chain(record.input.iter().map(|(_, cell)| Some(cell.as_str())))
                     .map(|cell| cell.map(Cow::Borrowed))
-                    .chain(record.fields.iter().map(|(_, value)| value.to_cell()));
+                    .chain(record.fields.iter().map(|(_, value)| value.to_cell()))
+                    .chain(previous)
+                    .chain(
+                        [fetched_at]
+                            .into_iter()
+                            .chain(about_page)
+                            .map(|cell| cell.map(Cow::Borrowed)),
+                    );
                 write_row(table, cells.map(Option::unwrap_or_default))
             }
         }
@@ -102,6 +122,12 @@ struct Line<'a> {
     input: &'a [(String, String)],
     fields: &'a sdo_extract::Record,
     #[serde(skip_serializing_if = "Option::is_none")]
+    previous: Option<Option<&'a sdo_extract::Record>>,
+    fetched_at: Option<&'a str>,
+    final_url: Option<&'a str>,
+    route: Option<&'a str>,
+    options: &'a serde_json::value::RawValue,
+    #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<Option<&'a str>>,
 }
 
@@ -124,7 +150,8 @@ fn write_row<'a>(
     })
 }
 
-/// All differ. Of two that clash, the input's gives way to a field, and both to our own.
+/// All differ. Of two that clash, the input's gives way to a field, and both to our first
+/// columns. The last columns give way to all.
 fn headings(columns: &Columns<'_>) -> Vec<String> {
     let own = ["url", "state", "status", "cost", "error"].into_iter();
     let own = own.chain(columns.has_file.then_some("file"));
@@ -139,5 +166,10 @@ fn headings(columns: &Columns<'_>) -> Vec<String> {
     let own: Vec<_> = own.map(|name| claim("", name)).collect();
     let fields: Vec<_> = columns.fields.iter().map(|name| claim("fields.", name)).collect();
     let input: Vec<_> = columns.input.iter().map(|name| claim("input.", name)).collect();
-    [own, input, fields].concat()
+    let previous = columns.fields.iter().filter(|_| columns.has_previous);
+    let previous: Vec<_> =
+        previous.map(|name| claim("previous.", &format!("previous.{name}"))).collect();
+    let about_page =
+        ["fetched_at", "final_url", "route", "options"].map(|name| claim("page.", name));
+    [own, input, fields, previous, about_page.into()].concat()
 }

@@ -1,9 +1,8 @@
 //! Reading a store back, with no token and no network.
 
-mod files;
 mod formats;
 mod formula;
-mod parallel;
+mod read;
 mod record;
 
 use std::fs;
@@ -13,24 +12,19 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 use sdo_extract::Fields;
 
-pub(crate) use self::files::write_page;
 pub use self::formats::Format;
 use self::formats::{Columns, Writer};
+use self::read::{Bodies, Listing, StoredRow, with_rows};
 use self::record::Found;
 pub use self::record::{Gaps, Record};
-use crate::stage::Key;
-use crate::store::{Packed, open_to_read};
-use crate::{Error, Result, State};
+use crate::page_file::write_page;
+use crate::parallel::map_in_order;
+use crate::store::{StoredPage, is_sandbox, open_to_read};
+use crate::target::Key;
+use crate::{Error, Result};
 
-const LISTED: &str = "SELECT input_rows.url, state, status, cost, error, cells, key, id
-    FROM input_rows CROSS JOIN requests ON id = request ORDER BY position";
-
-/// The sandbox's pages are left out of an export of real ones.
-const UNLISTED: &str = "SELECT url, state, status, cost, error, '[]', key, id FROM requests
-    WHERE state = 'done' AND sandbox <= (SELECT sandbox FROM input)
-    AND id NOT IN (SELECT request FROM input_rows) ORDER BY id";
-
-/// The rows of a store's latest input, in order, with what became of each.
+/// The rows of a store's latest input, in order, with what became of each. A store that has had
+/// no input gives every page that was asked for.
 ///
 /// It sees the store as it was when opened, also while a run goes on.
 #[derive(Debug)]
@@ -39,32 +33,36 @@ pub struct Export {
     db: Connection,
     columns: Vec<(usize, String)>,
     is_sandbox: bool,
+    has_input: bool,
+    selection: Selection,
     fields: Fields,
     all: bool,
     with_pages: bool,
     folder: Option<PathBuf>,
 }
 
-/// A record whose page is still packed.
-struct Stored {
-    record: Record,
-    key: Key,
-    page: Option<Packed>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Selection {
+    Rows,
+    Changed,
+    History,
 }
 
 impl Export {
     /// Opens the store at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let db = open_to_read(path.as_ref())?;
-        db.execute_batch("BEGIN")?;
         let columns = (db.prepare("SELECT cell, name FROM input_columns ORDER BY cell")?)
             .query_map([], |row| Ok((usize::from(row.get::<_, u16>(0)?), row.get(1)?)))?
             .collect::<Result<_, _>>()?;
-        let is_sandbox = db.prepare("SELECT 1 FROM input WHERE sandbox")?.exists([])?;
+        let (is_sandbox, has_input) =
+            (is_sandbox(&db)?, db.prepare("SELECT 1 FROM input")?.exists([])?);
         Ok(Export {
             db,
             columns,
             is_sandbox,
+            has_input,
+            selection: Selection::Rows,
             fields: Fields::new(),
             all: false,
             with_pages: false,
@@ -96,6 +94,19 @@ impl Export {
         self
     }
 
+    /// Keeps only the rows whose fields, or with none their bodies, differ from those of their
+    /// previous good page, and fills in [`previous`](Record::previous).
+    pub fn changed(mut self) -> Self {
+        self.selection = Selection::Changed;
+        self
+    }
+
+    /// Gives every attempt in the store in place of the rows: each URL's together, the oldest first.
+    pub fn history(mut self) -> Self {
+        self.selection = Selection::History;
+        self
+    }
+
     /// Fills in each record's [`page`](Record::page).
     pub fn with_pages(mut self) -> Self {
         self.with_pages = true;
@@ -124,6 +135,7 @@ impl Export {
             input: self.columns.iter().map(|(_, name)| name.as_str()).collect(),
             fields: self.fields.names().collect(),
             has_file: self.folder.is_some(),
+            has_previous: self.selection == Selection::Changed,
         };
         let mut writer = Writer::start(format, &columns, writer)?;
         let gaps = self.visit(|record| writer.write(&record).map_err(Error::Io))?;
@@ -146,69 +158,87 @@ impl Export {
         if let Some(folder) = &self.folder {
             fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
         }
-        let (fields, keeps_page) = (&self.fields, self.with_pages || self.folder.is_some());
-        let needs_page = keeps_page || !fields.is_empty();
-        let mut gaps = Gaps::new(fields);
-        let open = |stored: Result<Stored>| stored?.open(fields, keeps_page);
-        let mut finish = |opened: Result<(Record, Key, Found)>| {
-            let (mut row, key, found) = opened?;
-            if let (Some(folder), Some(page)) = (&self.folder, &row.page) {
-                row.file = Some(write_page(folder, &row.url, &key, page)?);
-            }
-            row.page = row.page.filter(|_| self.with_pages);
-            found.lines(row, &mut gaps).try_for_each(&mut visit)
+        let keeps_page = self.with_pages || self.folder.is_some();
+        let bodies = match self.selection {
+            Selection::Changed => Bodies::Pair,
+            _ if keeps_page || !self.fields.is_empty() => Bodies::Shown,
+            _ => Bodies::None,
         };
-        for query in [LISTED].into_iter().chain(self.all.then_some(UNLISTED)) {
-            let mut select = self.db.prepare(query).map_err(Error::from)?;
-            let rows = select.query_and_then([], |row| self.read(row, needs_page));
-            let rows = rows.map_err(Error::from)?;
-            if needs_page {
-                parallel::map_in_order(rows.fuse(), open, &mut finish)?;
-            } else {
-                rows.map(open).try_for_each(&mut finish)?;
+        let (mut gaps, columns, fields) = (Gaps::new(&self.fields), &self.columns, &self.fields);
+        let open =
+            |row: Result<StoredRow>| row.map(|row| Opened::of(row, columns, fields, keeps_page));
+        let mut finish = |opened: Result<Option<Opened>>| {
+            let Some(Opened { mut record, key, found, previous }) = opened? else { return Ok(()) };
+            if let (Some(folder), Some(page), Some((key, attempt))) =
+                (&self.folder, &record.page, key)
+            {
+                record.file = Some(write_page(folder, &record.url, &key, attempt, page)?);
             }
+            record.page = record.page.filter(|_| self.with_pages);
+            found.lines(record, previous, &mut gaps).try_for_each(&mut visit)
+        };
+        let listings = match self.selection {
+            Selection::History => &[Listing::Attempts][..],
+            _ if self.all || !self.has_input => &[Listing::Input, Listing::Unlisted],
+            _ => &[Listing::Input],
+        };
+        for &listing in listings {
+            with_rows(&self.db, listing, bodies, |rows| match bodies {
+                Bodies::None => rows.map(open).try_for_each(&mut finish),
+                _ => map_in_order(rows, open, &mut finish),
+            })??;
         }
         Ok(gaps)
     }
-
-    fn read(&self, row: &rusqlite::Row<'_>, needs_page: bool) -> Result<Stored> {
-        let (url, state, status, cost, error, cells, key, id): (
-            _,
-            _,
-            _,
-            Option<i64>,
-            _,
-            String,
-            _,
-            i64,
-        ) = row.try_into()?;
-        let mut cells: Vec<String> =
-            serde_json::from_str(&cells).map_err(|why| Error::Database(why.into()))?;
-        let input = (self.columns.iter())
-            .map(|(cell, name)| (name.clone(), cells.get_mut(*cell).map(std::mem::take)))
-            .map(|(name, cell)| (name, cell.unwrap_or_default()))
-            .collect();
-        let fields = self.fields.blank();
-        let page = (needs_page && state == State::Done).then(|| {
-            (self.db.prepare_cached("SELECT headers, body FROM pages WHERE request = ?")?)
-                .query_row([id], |row| Ok(Packed { headers: row.get(0)?, body: row.get(1)? }))
-        });
-        let cost = cost.map(i64::unsigned_abs);
-        let record =
-            Record { url, state, status, cost, error, input, fields, page: None, file: None };
-        Ok(Stored { record, key, page: page.transpose()? })
-    }
 }
 
-impl Stored {
-    fn open(self, fields: &Fields, keeps_page: bool) -> Result<(Record, Key, Found)> {
-        let Stored { mut record, key, page } = self;
-        let page = page.map(|packed| packed.unpack(record.status)).transpose().map_err(|why| {
-            Error::Database(format!("the page of {} is damaged: {why}", record.url).into())
-        })?;
-        let page = page.map(|page| page.asked_for(record.url.clone()));
+/// A row whose pages have been unpacked and read. That is the costly part, and is done on any thread.
+struct Opened {
+    record: Record,
+    key: Option<(Key, Option<i64>)>,
+    found: Found,
+    previous: Option<Found>,
+}
+
+impl Opened {
+    /// `None` if the row comes with its previous page, and has not changed since.
+    fn of(
+        mut row: StoredRow,
+        columns: &[(usize, String)],
+        fields: &Fields,
+        keeps_page: bool,
+    ) -> Option<Self> {
+        let [page, previous_page] =
+            [&row.page, &row.previous].map(|it| it.as_ref().map(StoredPage::unpack));
         let found = Found::on(page.as_ref(), fields);
-        record.page = page.filter(|_| keeps_page);
-        Ok((record, key, found))
+        let is_same_body =
+            matches!((&page, &previous_page), (Some(Ok(a)), Some(Ok(b))) if a.bytes() == b.bytes());
+        let previous = (previous_page.is_some() && !is_same_body)
+            .then(|| Found::on(previous_page.as_ref(), fields));
+        if is_same_body
+            || previous.as_ref().is_some_and(|previous| previous.has_same_records(&found))
+        {
+            return None;
+        }
+        let cell = |(place, name): &(usize, String)| {
+            (name.clone(), row.cells.get_mut(*place).map(std::mem::take).unwrap_or_default())
+        };
+        let record = Record {
+            input: columns.iter().map(cell).collect(),
+            url: row.url,
+            state: row.state,
+            status: row.status,
+            cost: row.cost,
+            error: row.error,
+            fields: fields.blank(),
+            previous: None,
+            fetched_at: row.fetched_at,
+            final_url: row.final_url,
+            route: row.route,
+            options: row.options,
+            page: page.and_then(Result::ok).filter(|_| keeps_page),
+            file: None,
+        };
+        Some(Opened { record, key: row.key, found, previous })
     }
 }

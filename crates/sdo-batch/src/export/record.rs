@@ -1,9 +1,9 @@
 //! From a row and its page to the lines of an export. It knows no store.
 
 use sdo_extract::{Coverage, Fields};
-use sdo_ureq::Page;
+use sdo_proto::{Page, Timestamp};
 
-use crate::State;
+use crate::{Result, State};
 
 /// One line of an [`Export`](super::Export): a row, or with [`Fields::each`] one match on its page.
 #[derive(Debug, Clone)]
@@ -11,18 +11,28 @@ use crate::State;
 pub struct Record {
     /// The URL, as the input has it.
     pub url: String,
-    /// What has become of its request.
+    /// What has become of its target.
     pub state: State,
     /// The status of the last reply.
     pub status: Option<u16>,
     /// The credits that the last reply reported. Lines that share a request show the same charge.
     pub cost: Option<u64>,
-    /// Why there is no page, or why its fields could not be read.
+    /// Why the row is not done, or why its fields could not be read.
     pub error: Option<String>,
     /// The row's other cells, by heading.
     pub input: Vec<(String, String)>,
     /// What each field found, by name.
     pub fields: sdo_extract::Record,
+    /// After [`Export::changed`](super::Export::changed), what they found on the page before.
+    pub previous: Option<sdo_extract::Record>,
+    /// When the page was fetched. In a history, it is the time of the attempt.
+    pub fetched_at: Option<Timestamp>,
+    /// The page's URL after the site's redirects.
+    pub final_url: Option<String>,
+    /// The route that brought the page, or with none the last one taken: `scrapedo/render`.
+    pub route: Option<String>,
+    /// The row's own options, as a JSON object. Those that may hold a password are `***`.
+    pub options: Option<String>,
     /// The page, after [`Export::with_pages`](super::Export::with_pages). Only a row's first line
     /// has it.
     pub page: Option<Page>,
@@ -41,23 +51,29 @@ impl Record {
 pub(super) enum Found {
     NoPage,
     Records(Vec<sdo_extract::Record>),
-    Unreadable(sdo_extract::Error),
+    Unreadable(String),
 }
 
 impl Found {
-    pub(super) fn on(page: Option<&Page>, fields: &Fields) -> Self {
-        match page.filter(|_| !fields.is_empty()) {
-            Some(page) => {
-                fields.records(&page.html()).map_or_else(Found::Unreadable, Found::Records)
-            }
-            None => Found::NoPage,
+    pub(super) fn on(page: Option<&Result<Page>>, fields: &Fields) -> Self {
+        match page {
+            Some(Err(why)) => Found::Unreadable(why.to_string()),
+            Some(Ok(page)) if !fields.is_empty() => fields
+                .records(&page.html())
+                .map_or_else(|why| Found::Unreadable(why.to_string()), Found::Records),
+            _ => Found::NoPage,
         }
+    }
+
+    pub(super) fn has_same_records(&self, other: &Found) -> bool {
+        matches!((self, other), (Found::Records(own), Found::Records(others)) if own == others)
     }
 
     /// The lines of `row`, whose own fields are [blank](Fields::blank). There is at least one.
     pub(super) fn lines(
         self,
         mut row: Record,
+        previous: Option<Found>,
         gaps: &mut Gaps,
     ) -> impl Iterator<Item = Record> + use<> {
         let records = match self {
@@ -72,9 +88,18 @@ impl Found {
             }
             Found::NoPage => vec![std::mem::take(&mut row.fields)],
         };
+        let mut previous = match previous {
+            Some(Found::Records(records)) => records.into_iter(),
+            _ => Vec::new().into_iter(),
+        };
         let mut page = row.page.take();
         let rows = std::iter::repeat_n(row, records.len());
-        rows.zip(records).map(move |(row, fields)| Record { fields, page: page.take(), ..row })
+        rows.zip(records).map(move |(row, fields)| Record {
+            fields,
+            previous: previous.next(),
+            page: page.take(),
+            ..row
+        })
     }
 }
 

@@ -1,93 +1,92 @@
-//! Opening the store's file, and refusing one that is not ours to write.
+//! Opening the store's file, and refusing one that is not ours or not whole.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use super::format::{self, APPLICATION_ID, VERSION};
 use crate::{Error, Result};
-
-/// "sdob".
-const APPLICATION_ID: i64 = 0x7364_6f62;
-const VERSION: i64 = 1;
-const SCHEMA: &str = include_str!("schema.sql");
 
 /// How long to wait for a program that has the file for a moment.
 const BUSY_LIMIT: Duration = Duration::from_secs(3);
 
-/// Opens a store for an export, which may go on beside a run.
+/// Opens a store for an export or a report, which may go on beside a run. The connection sees the
+/// store as it is now, in the current format.
 pub(crate) fn open_to_read(path: &Path) -> Result<Connection> {
     fs::metadata(path).map_err(Error::file("read", path))?;
-    let (db, is_empty) = identify(path)?;
-    if is_empty {
-        return Err(Error::Foreign(path.into()));
+    let (db, version) = identify(path)?;
+    db.execute_batch("BEGIN")?;
+    match version {
+        0 => return Err(Error::Foreign(path.into())),
+        _ if is_parted(&db, path, version)? => return Err(Error::Parted(path.into())),
+        1 => format::show_format_1(&db)?,
+        _ => {}
     }
     db.execute_batch("PRAGMA query_only = ON")?;
     Ok(db)
 }
 
-/// Opens a store for a run, making it if the file is missing or empty.
-pub(super) fn open_to_write(path: &Path) -> Result<(Connection, Lock)> {
+/// Makes an empty file if there is none, unless the log of an earlier one is still there.
+pub(super) fn create(path: &Path) -> Result<()> {
+    // In this order, since another process may be making both just now.
+    if has_log(path) && size(path) == 0 {
+        return Err(Error::OrphanedLog(path.into()));
+    }
     if !path.exists() {
         // SQLite would not say why it cannot. It must be the only one to open a file that exists,
         // since on Unix closing any handle drops the process's locks.
         let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         options.append(true).create(true).open(path).map_err(Error::file("create", path))?;
     }
-    // Before the lock, so that nothing is written beside a stranger's file.
-    identify(path)?;
-    let lock = Lock::take(path)?;
-    let (db, is_empty) = identify(path)?;
-    if is_empty {
-        db.execute_batch(&format!(
-            "BEGIN IMMEDIATE;
-             PRAGMA application_id = {APPLICATION_ID};
-             PRAGMA user_version = {VERSION};
-             {SCHEMA}
-             COMMIT"
-        ))
-        .map_err(explain(path))?;
-    }
-    db.execute_batch(
-        "PRAGMA journal_mode = WAL;
-         PRAGMA synchronous = FULL;
-         PRAGMA foreign_keys = OFF;
-         PRAGMA journal_size_limit = 16777216;
-         PRAGMA cache_size = -4096",
-    )
-    .map_err(explain(path))?;
-    Ok((db, lock))
+    Ok(())
 }
 
-/// The connection, and whether the file is empty.
-fn identify(path: &Path) -> Result<(Connection, bool)> {
+/// The connection and the store's format, which is 0 if the file is empty.
+pub(super) fn identify(path: &Path) -> Result<(Connection, i64)> {
     if !path.is_file() {
         return Err(Error::Foreign(path.into()));
     }
     // Absolute, so that SQLite never takes it for `:memory:` or a URI.
     let real = std::path::absolute(path).map_err(Error::file("open", path))?;
-    let has_log = beside(&real, "-wal").exists();
+    let (had_log, was_empty) = (beside(path, "-wal").exists(), size(path) == 0);
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let db = Connection::open_with_flags(&real, flags)?;
     db.busy_timeout(BUSY_LIMIT)?;
     // Closing would otherwise fold another program's log into its file.
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;
-    let number = |name| db.pragma_query_value(None, name, |row| row.get(0)).map_err(explain(path));
-    let is_empty = match (number("application_id")?, number("user_version")?) {
-        (APPLICATION_ID, VERSION) => false,
-        (APPLICATION_ID, version) if version > VERSION => {
-            return Err(Error::Newer { path: path.into(), version });
-        }
-        _ if fs::metadata(path)?.len() == 0 => true,
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
+    let numbers = "SELECT * FROM pragma_application_id, pragma_user_version";
+    let version = match db.query_row(numbers, [], |row| row.try_into()).map_err(explain(path))? {
+        (APPLICATION_ID, version @ 1..=VERSION) => version,
+        (APPLICATION_ID, version @ 1..) => return Err(Error::Newer { path: path.into(), version }),
+        _ if was_empty || size(path) == 0 => 0,
         _ => return Err(Error::Foreign(path.into())),
     };
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
-    Ok((db, is_empty))
+    // A log that was left in the midst of a checkpoint must stay, as the proof that none is missing.
+    let keeps_log = had_log && version == VERSION && needs_log(&db)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keeps_log)?;
+    Ok((db, version))
 }
 
-fn explain(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
+/// Whether the store's newest rows are in a log that is no longer beside it.
+///
+/// A run sets `needs_log` just before each checkpoint and clears it just after, so that the main
+/// file always has it set, and the log has it cleared. Format 1 has no such sign, but it wrote even
+/// its input to the log, so a parted one often looks unused.
+pub(super) fn is_parted(db: &Connection, path: &Path, version: i64) -> Result<bool> {
+    let is_incomplete = match version {
+        0 => false,
+        1 => !db.prepare("SELECT 1 FROM input")?.exists([])? && is_in_wal_mode(db)?,
+        _ => needs_log(db)?,
+    };
+    Ok(is_incomplete && !has_log(path))
+}
+
+pub(super) fn explain(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
     move |error| match error.sqlite_error_code() {
         Some(ErrorCode::NotADatabase) => Error::Foreign(path.into()),
         Some(ErrorCode::DatabaseBusy) => Error::InUse(path.into()),
@@ -95,38 +94,35 @@ fn explain(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
     }
 }
 
-fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
+/// The file with this suffix beside the store, or beside what the store's name links to.
+pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = fs::canonicalize(path).unwrap_or_else(|_| path.into()).into_os_string();
     name.push(suffix);
     name.into()
 }
 
-/// One run's claim on a store. It is on a file beside it, so that exports can still read, and the
-/// system ends it with the process.
-pub(super) struct Lock {
-    file: File,
-    path: PathBuf,
+/// What tells a file from another that has taken its name. `None` if it is gone.
+pub(super) fn identity(path: &Path) -> Option<u64> {
+    #[cfg(unix)]
+    let number = |file| std::os::unix::fs::MetadataExt::ino(&file);
+    // Other systems do not let an open file be removed.
+    #[cfg(not(unix))]
+    let number = |_| 0;
+    fs::metadata(path).ok().map(number)
 }
 
-impl Lock {
-    fn take(store: &Path) -> Result<Lock> {
-        let path = beside(&fs::canonicalize(store).map_err(Error::file("open", store))?, "-lock");
-        let failed = Error::file("lock", store);
-        let mut options = File::options();
-        let file = options.write(true).create(true).truncate(false).open(&path).map_err(&failed)?;
-        match file.try_lock() {
-            Ok(()) if file.metadata()?.len() == 0 => Ok(Lock { file, path }),
-            Ok(()) | Err(TryLockError::WouldBlock) => Err(Error::InUse(store.into())),
-            Err(TryLockError::Error(why)) => Err(failed(why)),
-        }
-    }
+fn needs_log(db: &Connection) -> rusqlite::Result<bool> {
+    db.prepare("SELECT 1 FROM settings WHERE name = 'needs_log' AND value")?.exists([])
 }
 
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // A run that opened the file just before its removal must not take it for the lock.
-        if fs::remove_file(&self.path).is_ok() {
-            let _ = self.file.set_len(1);
-        }
-    }
+fn is_in_wal_mode(db: &Connection) -> rusqlite::Result<bool> {
+    db.pragma_query_value(None, "journal_mode", |row| Ok(row.get::<_, String>(0)? == "wal"))
+}
+
+fn has_log(path: &Path) -> bool {
+    size(&beside(path, "-wal")) > 0
+}
+
+fn size(path: &Path) -> u64 {
+    fs::metadata(path).map_or(0, |file| file.len())
 }

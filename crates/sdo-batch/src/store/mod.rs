@@ -1,269 +1,205 @@
-//! The SQLite file of a batch, as a run reads and writes it. `schema.sql` has the tables.
+//! The SQLite file, as its one writer holds it. `schema.sql` has the tables.
+//!
+//! Opening begins a transaction, in which the store is made or migrated and the run is planned. So
+//! a run that is refused, or only priced, leaves the file as it was.
 
-mod entry;
+mod accounts;
+mod attempts;
 mod file;
+mod format;
+mod lock;
+mod packed;
+mod rows;
+mod targets;
+mod words;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use rusqlite::{Connection, OptionalExtension, params};
-use sdo_ureq::Secret;
+use rusqlite::types::{FromSql, ToSql};
+use rusqlite::{Connection, OptionalExtension};
+use sdo_proto::machine::Time;
 
-pub use self::entry::State;
-pub(crate) use self::entry::{Entry, Packed, Packer};
-use self::file::Lock;
+pub(crate) use self::attempts::{Attempt, Change, Mark};
 pub(crate) use self::file::open_to_read;
-use crate::stage::{Key, Stage, signed};
+use self::lock::Lock;
+pub(crate) use self::packed::{Masks, Packed, Packer, StoredPage};
+pub(crate) use self::rows::{ATTEMPTS, HISTORY, ROWS, UNLISTED_ROWS, is_sandbox};
+pub(crate) use self::targets::{Located, Locator, Target, Want};
+pub(crate) use self::words::{Word, millis, signed, time};
 use crate::{Error, Result};
 
-/// How many rows, or requests, are in each [`State`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[allow(missing_docs)] // Each is named for its state.
-pub struct Tally {
-    pub pending: u64,
-    pub done: u64,
-    pub failed: u64,
-    pub uncertain: u64,
-}
+/// The log is folded into the main file when about this much has been added to it.
+const LOG_SIZE: usize = 8 << 20;
 
-impl Tally {
-    /// All of them.
-    pub fn total(&self) -> u64 {
-        self.pending + self.done + self.failed + self.uncertain
-    }
+/// About what a commit adds to the log for each change, besides its page.
+const CHANGE_SIZE: usize = 12 << 10;
 
-    pub(crate) fn add(&mut self, state: State, count: u64) {
-        *match state {
-            State::Pending => &mut self.pending,
-            State::Done => &mut self.done,
-            State::Failed => &mut self.failed,
-            State::Uncertain => &mut self.uncertain,
-        } += count;
-    }
-}
-
-/// Whose pages a run fetches.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Service {
-    pub(crate) name: &'static str,
+/// How a store is opened.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Opening {
     pub(crate) sandbox: bool,
-}
-
-/// A request whose turn has come.
-#[derive(Debug, Clone)]
-pub(crate) struct Turn {
-    pub(crate) request: i64,
-    /// The first row that asks for it.
-    pub(crate) position: i64,
-    pub(crate) is_paid: bool,
-    pub(crate) entry: Entry,
-}
-
-impl Turn {
-    pub(crate) fn marked(&self) -> Change {
-        Change { request: self.request, entry: self.entry.sent(), page: None }
-    }
-
-    /// Takes a mark back.
-    pub(crate) fn unchanged(&self) -> Change {
-        Change { request: self.request, entry: self.entry.clone(), page: None }
-    }
-}
-
-/// One change to a request.
-pub(crate) struct Change {
-    pub(crate) request: i64,
-    pub(crate) entry: Entry,
-    pub(crate) page: Option<Packed>,
-}
-
-/// What requests of one list price have cost.
-#[derive(Default)]
-pub(crate) struct Spending {
-    /// Whether they went to this run's service.
-    pub(crate) is_own: bool,
-    pub(crate) list_price: u64,
-    pub(crate) dearest: Option<u64>,
-    charged: u64,
-    unpriced: u64,
-}
-
-impl Spending {
-    /// A send with no figure counts at the dearest price seen.
-    pub(crate) fn credits(&self) -> u64 {
-        let estimate = self.list_price.max(self.dearest.unwrap_or(0));
-        self.unpriced.saturating_mul(estimate).saturating_add(self.charged)
-    }
+    /// Nothing will be kept, so a store that is missing is not made.
+    pub(crate) is_dry: bool,
+    /// Whether to wait for another writer, in place of failing.
+    pub(crate) waits: bool,
+    /// Whether to go on without a log that is missing.
+    pub(crate) accepts_parted: bool,
 }
 
 pub(crate) struct Store {
-    db: Connection,
+    pub(crate) db: Connection,
+    pub(crate) sandbox: bool,
+    pub(crate) run: i64,
+    /// Whether some requests may have been sent of which the store knows nothing.
+    pub(crate) has_lost_its_log: bool,
+    /// After the connection, so that the lock is dropped after it. `None` for a temporary store.
+    file: Option<Held>,
+}
+
+struct Held {
     path: PathBuf,
-    service: Service,
-    /// The last place in the queue that was handed out.
-    served: i64,
-    /// After the connection, so that it is dropped after it.
+    /// The main file and the log, each with what tells it from another of its name.
+    parts: Vec<(PathBuf, Option<u64>)>,
+    logged: usize,
     _lock: Lock,
 }
 
 impl Store {
-    pub(crate) fn open(path: &Path, service: Service) -> Result<Self> {
-        let (db, _lock) = file::open_to_write(path)?;
-        Ok(Store { db, path: path.into(), service, served: 0, _lock })
+    /// Without a path, the store is temporary.
+    pub(crate) fn open(path: Option<&Path>, opening: Opening, now: Time) -> Result<Self> {
+        let Some(path) = path.filter(|path| !opening.is_dry || path.exists()) else {
+            return Store::begin(Connection::open("")?, 0, None, opening, now);
+        };
+        loop {
+            match Store::open_file(path, opening, now) {
+                Err(Error::InUse(_)) if opening.waits => {
+                    std::thread::sleep(Duration::from_millis(15))
+                }
+                outcome => return outcome,
+            }
+        }
     }
 
+    fn open_file(path: &Path, opening: Opening, now: Time) -> Result<Self> {
+        file::create(path)?;
+        // Before the lock, so that nothing is written beside a stranger's file.
+        file::identify(path)?;
+        let _lock = Lock::take(path)?;
+        let (db, version) = file::identify(path)?;
+        let is_parted = file::is_parted(&db, path, version)?;
+        if is_parted && !opening.accepts_parted {
+            return Err(Error::Parted(path.into()));
+        }
+        let held = Held { path: path.into(), parts: Vec::new(), logged: 0, _lock };
+        let mut store = Store::begin(db, version, Some(held), opening, now)?;
+        store.has_lost_its_log = is_parted;
+        Ok(store)
+    }
+
+    fn begin(
+        db: Connection,
+        version: i64,
+        file: Option<Held>,
+        opening: Opening,
+        now: Time,
+    ) -> Result<Self> {
+        let mut store =
+            Store { db, sandbox: opening.sandbox, run: 0, has_lost_its_log: false, file };
+        store.db.set_prepared_statement_cache_capacity(48);
+        let set_up = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = OFF;
+            PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 16777216;
+            PRAGMA cache_size = -4096; BEGIN IMMEDIATE";
+        store.db.execute_batch(set_up).map_err(file::explain(store.path()))?;
+        match version {
+            0 => format::create(&store.db)?,
+            1 => format::migrate_format_1(&store.db)?,
+            _ => {}
+        }
+        store.settle_old_marks()?;
+        let add_run = "INSERT INTO runs (started_at, sandbox) VALUES (?, ?)";
+        store.run = store.db.prepare(add_run)?.insert((millis(now), store.sandbox))?;
+        Ok(store)
+    }
+
+    /// The store's file, or an empty path if it is temporary.
     pub(crate) fn path(&self) -> &Path {
-        &self.path
+        self.file.as_ref().map_or(Path::new(""), |file| &file.path)
     }
 
-    /// Makes the staged rows the latest input, and adds the requests that are new.
-    pub(crate) fn load(&mut self, stage: &Stage, secret: &Secret) -> Result<()> {
-        let Service { name, sandbox } = self.service;
-        let db = self.db.transaction()?;
-        db.execute("DELETE FROM input_columns", [])?;
-        for (cell, name) in &stage.columns {
-            db.execute("INSERT INTO input_columns VALUES (?, ?)", (signed(*cell as u64), name))?;
+    /// Keeps all that was written since the store was opened, and readies it for a run.
+    pub(crate) fn start(&mut self) -> Result<()> {
+        self.db.execute_batch("COMMIT").map_err(file::explain(self.path()))?;
+        let Some(held) = &mut self.file else { return Ok(()) };
+        self.db
+            .execute_batch("PRAGMA main.journal_mode = WAL")
+            .map_err(file::explain(&held.path))?;
+        let parts = [file::beside(&held.path, ""), file::beside(&held.path, "-wal")];
+        self.checkpoint().map_err(file::explain(self.path()))?;
+        if let Some(held) = &mut self.file {
+            held.parts =
+                parts.into_iter().map(|path| (path.clone(), file::identity(&path))).collect();
         }
-        if !db.prepare("SELECT 1 FROM input WHERE digest = ?")?.exists([&stage.digest])? {
-            db.execute_batch("DELETE FROM input; DELETE FROM input_rows")?;
-            db.execute("INSERT INTO input VALUES (?, ?)", (&stage.digest, sandbox))?;
-            let mut find = db.prepare("SELECT id FROM requests WHERE key = ?")?;
-            let mut add = db.prepare(
-                "INSERT INTO requests (key, service, sandbox, url, list_price) VALUES (?, ?, ?, ?, ?)",
-            )?;
-            let mut list = db.prepare("INSERT INTO input_rows VALUES (?, ?, ?, ?)")?;
-            stage.for_each(secret, |row| {
-                let request: i64 = match find.query_row([row.key], |id| id.get(0)).optional()? {
-                    Some(known) => known,
-                    None => add.insert((row.key, name, sandbox, row.url, row.list_price))?,
-                };
-                list.execute((row.position, request, row.url, row.cells))?;
-                Ok(())
-            })?;
-        }
-        Ok(db.commit()?)
-    }
-
-    /// Queues each of the input's requests that is to be sent, once, and gives their number.
-    pub(crate) fn fill_queue(&mut self, failed: bool, uncertain: bool) -> Result<u64> {
-        self.db.execute_batch(
-            "CREATE TEMP TABLE queue (place INTEGER PRIMARY KEY AUTOINCREMENT, request UNIQUE, position)",
-        )?;
-        let queued = self.db.execute(
-            "INSERT OR IGNORE INTO queue (request, position)
-             SELECT request, position FROM input_rows CROSS JOIN requests ON id = request
-             WHERE state = 'pending' OR (state = 'failed' AND ?) OR (state = 'uncertain' AND ?)
-             ORDER BY position",
-            (failed, uncertain),
-        )?;
-        Ok(queued as u64)
-    }
-
-    /// How many of the queued URLs were sent before, under options that the input no longer has.
-    pub(crate) fn count_refetches(&self) -> Result<u64> {
-        let count: i64 = self.db.query_row(
-            "SELECT count(*) FROM queue CROSS JOIN requests ON id = request WHERE url IN (
-                 SELECT url FROM requests WHERE state IN ('done', 'uncertain') AND sandbox = ?
-                 AND id NOT IN (SELECT request FROM input_rows))",
-            [self.service.sandbox],
-            |row| row.get(0),
-        )?;
-        Ok(count.unsigned_abs())
-    }
-
-    pub(crate) fn next_turn(&mut self) -> Result<Option<Turn>> {
-        let mut select = self.db.prepare_cached(
-            "SELECT place, request, position, list_price IS NOT NULL,
-                    state, status, cost, error, charged, unpriced
-             FROM queue CROSS JOIN requests ON id = request WHERE place > ? ORDER BY place LIMIT 1",
-        )?;
-        let turn = select.query_row([self.served], |row| {
-            let (place, request, position, is_paid, state, status, cost, error, charged, unpriced) =
-                row.try_into()?;
-            self.served = place;
-            let entry = Entry { state, status, cost, error, charged, unpriced };
-            Ok(Turn { request, position, is_paid, entry })
-        });
-        Ok(turn.optional()?)
-    }
-
-    /// Puts a request at the back of the queue.
-    pub(crate) fn requeue(&mut self, turn: &Turn) -> Result<()> {
-        let mut insert =
-            self.db.prepare_cached("REPLACE INTO queue (request, position) VALUES (?, ?)")?;
-        insert.execute((turn.request, turn.position))?;
         Ok(())
     }
 
-    /// Writes all of the changes or none. They are on the disk when it returns.
-    pub(crate) fn commit(&mut self, changes: &[Change]) -> Result<()> {
-        self.write(changes).map_err(|why| {
-            Error::Database(format!("cannot write {}: {why}", self.path.display()).into())
-        })
+    /// Makes the writes that follow wait for the next [`commit`](Store::commit).
+    pub(crate) fn hold(&self) -> Result<()> {
+        if self.db.is_autocommit() {
+            self.db.prepare_cached("BEGIN")?.execute([])?;
+        }
+        Ok(())
     }
 
-    fn write(&mut self, changes: &[Change]) -> rusqlite::Result<()> {
-        let db = self.db.transaction()?;
-        let mut update = db.prepare_cached(
-            "UPDATE requests SET state = ?, status = ?, cost = ?, error = ?, charged = ?, unpriced = ?
-             WHERE id = ?",
-        )?;
-        let mut insert = db.prepare_cached("REPLACE INTO pages VALUES (?, unixepoch(), ?, ?)")?;
-        for Change { request, entry, page } in changes {
-            let Entry { state, status, cost, error, charged, unpriced } = entry;
-            let state = state.as_str();
-            update.execute(params![state, status, cost, error, charged, unpriced, request])?;
-            if let Some(Packed { headers, body }) = page {
-                insert.execute((request, headers, body))?;
+    /// Runs `write` and commits, all or nothing. It is on the disk when this returns.
+    pub(crate) fn commit(&mut self, write: impl FnOnce(&Store) -> Result<()>) -> Result<()> {
+        let written = self.hold().and_then(|()| write(self)).and_then(|()| {
+            self.db.prepare_cached("COMMIT")?.execute([])?;
+            Ok(())
+        });
+        if written.is_err() && !self.db.is_autocommit() {
+            let _ = self.db.execute_batch("ROLLBACK");
+        }
+        written.map_err(|why| match why {
+            Error::Database(why) => {
+                Error::Database(format!("cannot write {}: {why}", self.path().display()).into())
             }
+            other => other,
+        })?;
+        // SQLite goes on writing to a file that has lost its name.
+        let parts = self.file.iter().flat_map(|file| &file.parts);
+        match parts.into_iter().find(|(path, identity)| file::identity(path) != *identity) {
+            Some((path, _)) => Err(Error::Gone(path.clone())),
+            None => Ok(()),
         }
-        drop((update, insert));
-        db.commit()
     }
 
-    /// Moves the log into the main file if it can, so that the log's room is used again.
-    pub(crate) fn fold_log(&self) {
-        let _ = self.db.execute_batch("PRAGMA wal_checkpoint(RESTART)");
-    }
-
-    /// The rows of the latest input, by state.
-    pub(crate) fn tally(&self) -> Result<Tally> {
-        let mut select =
-            self.db.prepare("SELECT state FROM input_rows CROSS JOIN requests ON id = request")?;
-        let mut tally = Tally::default();
-        for state in select.query_map([], |row| row.get(0))? {
-            tally.add(state?, 1);
+    /// Keeps the log short. Call it after committing these changes.
+    pub(crate) fn trim_log(&mut self, changes: &[Change]) {
+        let Some(file) = &mut self.file else { return };
+        file.logged += changes.iter().map(|change| CHANGE_SIZE + change.page_size()).sum::<usize>();
+        if file.logged >= LOG_SIZE {
+            file.logged = 0;
+            // If the disk is at fault, the next commit says so.
+            let _ = self.checkpoint();
         }
-        Ok(tally)
     }
 
-    /// Of all runs on this store. Real credits and the sandbox's are kept apart.
-    pub(crate) fn spending(&self) -> Result<Vec<Spending>> {
-        // Not with GROUP BY, whose sorting needs room on a disk that may be full.
-        let mut select = self.db.prepare(
-            "SELECT service = ?, list_price, cost, charged, unpriced FROM requests
-             WHERE sandbox = ? AND list_price IS NOT NULL AND (charged OR unpriced)",
-        )?;
-        let mut groups = BTreeMap::<_, Spending>::new();
-        let mut rows = select.query((self.service.name, self.service.sandbox))?;
-        while let Some(row) = rows.next()? {
-            let (is_own, list_price, cost, charged, unpriced): (bool, i64, Option<i64>, i64, i64) =
-                row.try_into()?;
-            let group = groups.entry((is_own, list_price)).or_default();
-            *group = Spending {
-                is_own,
-                list_price: list_price.unsigned_abs(),
-                dearest: group.dearest.max(cost.map(i64::unsigned_abs)),
-                charged: group.charged.saturating_add(charged.unsigned_abs()),
-                unpriced: group.unpriced.saturating_add(unpriced.unsigned_abs()),
-            };
-        }
-        Ok(groups.into_values().collect())
+    /// Moves the log into the main file, as far as readers allow, so that its room is used again.
+    pub(crate) fn checkpoint(&self) -> rusqlite::Result<()> {
+        let set = |value| self.db.execute("REPLACE INTO settings VALUES ('needs_log', ?)", [value]);
+        let folded = set(true).and_then(|_| self.db.execute_batch("PRAGMA main.wal_checkpoint"));
+        set(false).and(folded)
     }
 
-    pub(crate) fn url_and_key(&self, request: i64) -> Result<(String, Key)> {
-        let select = "SELECT url, key FROM requests WHERE id = ?";
-        Ok(self.db.query_row(select, [request], |row| row.try_into())?)
+    pub(crate) fn setting<T: FromSql>(&self, name: &str) -> Result<Option<T>> {
+        let select = "SELECT value FROM settings WHERE name = ?";
+        Ok(self.db.query_row(select, [name], |row| row.get(0)).optional()?.flatten())
+    }
+
+    pub(crate) fn set(&self, name: &str, value: impl ToSql) -> Result<()> {
+        self.db.execute("REPLACE INTO settings VALUES (?, ?)", (name, value))?;
+        Ok(())
     }
 
     #[cfg(test)]
@@ -275,8 +211,14 @@ impl Store {
 
 impl Drop for Store {
     fn drop(&mut self) {
+        if !self.db.is_autocommit() {
+            let _ = self.db.execute_batch("ROLLBACK");
+        }
         // At rest it is one plain file, which can be read from a read-only place. While an export
         // has it open this fails, which does no harm.
-        let _ = self.db.execute_batch("PRAGMA busy_timeout = 0; PRAGMA main.journal_mode = DELETE");
+        if self.file.as_ref().is_some_and(|file| !file.parts.is_empty()) {
+            let _ =
+                self.db.execute_batch("PRAGMA busy_timeout = 0; PRAGMA main.journal_mode = DELETE");
+        }
     }
 }

@@ -1,39 +1,110 @@
--- Each distinct request that any input has asked for.
-CREATE TABLE requests (
+-- Times are milliseconds since 1970, UTC, unless stated.
+
+-- Each page that has been wanted. All from `state` on follows from its attempts.
+CREATE TABLE targets (
     id         INTEGER PRIMARY KEY,
-    key        BLOB NOT NULL UNIQUE,        -- a hash of service, method, options, body and headers
-    service    TEXT NOT NULL,               -- scrapedo, zenrows or direct
-    sandbox    INTEGER NOT NULL,            -- 1 if the page and its credits are made up
+    key        BLOB NOT NULL UNIQUE,     -- 16 bytes for the URL, method and body, and 8 for the options
+    sandbox    INTEGER NOT NULL,         -- 1 if its pages and credits are made up
     url        TEXT NOT NULL,
-    list_price INTEGER,                     -- NULL if the request is free
-    state      TEXT NOT NULL DEFAULT 'pending',  -- pending, done, failed or uncertain
-    status     INTEGER,                     -- of the last reply
-    cost       INTEGER,                     -- of the last reply, if it told
+    site       TEXT NOT NULL,
+    view       TEXT,                     -- the options that change what the site shows; NULL if unknown
+    fragment   TEXT NOT NULL DEFAULT '', -- the URL's fragment, if a browser was asked to heed it
+    is_listing INTEGER NOT NULL DEFAULT 0,  -- 1 if a crawl spares it the expectations
+    state      TEXT NOT NULL DEFAULT 'pending',  -- pending, done, rejected, failed or uncertain
     error      TEXT,
-    charged    INTEGER NOT NULL DEFAULT 0,  -- credits that the service reported, over all sends
-    unpriced   INTEGER NOT NULL DEFAULT 0   -- sends that may have been billed, with no figure
+    tried_at   INTEGER,
+    last       INTEGER REFERENCES attempts,
+    climb      INTEGER REFERENCES attempts,  -- the first attempt of its latest climb
+    page       INTEGER REFERENCES attempts,  -- the attempt whose page it shows
+    browser    TEXT,                     -- the browser's options, if one took the last page bought
+    due        INTEGER REFERENCES runs   -- the run that last meant to fetch it again
 );
 
--- The reply of each request that is done.
-CREATE TABLE pages (
-    request    INTEGER PRIMARY KEY REFERENCES requests,
-    fetched_at INTEGER NOT NULL,            -- seconds since 1970, UTC
-    headers    BLOB NOT NULL,               -- a "name: value" line for each, as received
-    body       BLOB NOT NULL                -- decompressed, then packed as one Zstandard frame
+-- Each send that is over. None is ever removed.
+CREATE TABLE attempts (
+    id         INTEGER PRIMARY KEY,
+    target     INTEGER NOT NULL REFERENCES targets,
+    previous   INTEGER REFERENCES attempts,  -- the one before it at the same target
+    run        INTEGER NOT NULL REFERENCES runs,
+    at         INTEGER NOT NULL,
+    service    TEXT NOT NULL,            -- scrapedo, zenrows or direct
+    tier       TEXT NOT NULL,            -- plain, render, super or render+super
+    list_price INTEGER NOT NULL,
+    outcome    TEXT NOT NULL,            -- good, challenge, shell, lacking, refused, declined or lost
+    status     INTEGER,
+    cost       INTEGER,                  -- as the reply stated it
+    charged    INTEGER NOT NULL,         -- credits that were certainly spent
+    estimated  INTEGER NOT NULL,         -- credits that may have been, with no figure given
+    error      TEXT,
+    final_url  TEXT,
+    size_cap   INTEGER                   -- the cap that the reply was over
 );
+CREATE INDEX unpriced_attempts ON attempts (target) WHERE estimated > 0;
+
+-- Each paid send that is under way. One that outlives its run becomes a lost attempt.
+CREATE TABLE marks (
+    target     INTEGER PRIMARY KEY REFERENCES targets,
+    run        INTEGER NOT NULL REFERENCES runs,
+    at         INTEGER NOT NULL,
+    service    TEXT NOT NULL,
+    tier       TEXT NOT NULL,
+    list_price INTEGER NOT NULL,
+    estimated  INTEGER NOT NULL
+);
+
+CREATE TABLE runs (
+    id         INTEGER PRIMARY KEY,
+    started_at INTEGER NOT NULL,
+    sandbox    INTEGER NOT NULL
+);
+
+-- The dearest that each site has cost on each route.
+CREATE TABLE prices (
+    sandbox    INTEGER NOT NULL,
+    site       TEXT NOT NULL,
+    service    TEXT NOT NULL,
+    list_price INTEGER NOT NULL,
+    credits    INTEGER NOT NULL,
+    PRIMARY KEY (sandbox, site, service, list_price)
+) WITHOUT ROWID;
+
+-- What the router has learnt. One that cannot be read is learnt again.
+CREATE TABLE sites (
+    sandbox    INTEGER NOT NULL,
+    site       TEXT NOT NULL,
+    learnt     TEXT NOT NULL,
+    PRIMARY KEY (sandbox, site)
+);
+
+-- max_credits; expect, a JSON array of fields; and needs_log, which is set in the main file
+-- while newer rows may be in the -wal file.
+CREATE TABLE settings (
+    name       TEXT PRIMARY KEY,
+    value
+) WITHOUT ROWID;
 
 -- The latest input.
 CREATE TABLE input (
-    digest     BLOB NOT NULL,               -- tells whether the next input is the same
-    sandbox    INTEGER NOT NULL
+    digest     BLOB,                     -- if the next input has the same, it has the same targets
+    run        INTEGER NOT NULL REFERENCES runs
 );
 CREATE TABLE input_rows (
-    position   INTEGER PRIMARY KEY,         -- from 1
-    request    INTEGER NOT NULL REFERENCES requests,
+    position   INTEGER PRIMARY KEY,      -- from 1
+    target     INTEGER REFERENCES targets,  -- NULL if the row has no usable URL
     url        TEXT NOT NULL,
-    cells      TEXT NOT NULL                -- the other cells, as a JSON array of strings
+    cells      TEXT NOT NULL,            -- the other cells, as a JSON array of strings
+    options    TEXT,                     -- its own options, as a JSON object
+    fault      TEXT                      -- why it has no target
 );
 CREATE TABLE input_columns (
-    cell       INTEGER PRIMARY KEY,         -- an index into cells; past its end means empty
+    cell       INTEGER PRIMARY KEY,      -- an index into cells; past its end means empty
     name       TEXT NOT NULL
+);
+
+-- The reply of each attempt that brought a page, until it is pruned.
+CREATE TABLE IF NOT EXISTS pages (
+    attempt    INTEGER PRIMARY KEY REFERENCES attempts,
+    fetched_at INTEGER NOT NULL,         -- in seconds
+    headers    BLOB NOT NULL,            -- a "name: value" line for each, as received
+    body       BLOB NOT NULL             -- decompressed, then packed as one Zstandard frame
 );

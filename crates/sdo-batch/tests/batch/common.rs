@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use sdo_batch::{Batch, Export, Input, Record, State, Summary};
+use sdo_batch::{Batch, Engine, Export, Input, Record, State, Summary};
 use sdo_mock::{Sandbox, SandboxBuilder};
 use sdo_ureq::{Blocking, ScrapeDo, Settings};
 use tempfile::TempDir;
@@ -47,11 +47,20 @@ impl Shop {
         ScrapeDo::new(Blocking::new(), change(settings)).unwrap()
     }
 
-    pub(crate) fn batch<'a>(&self, client: &'a Client) -> Batch<'a> {
+    pub(crate) fn batch(&self, client: &Client) -> Batch {
         Batch::new(client, Blocking::new()).sandbox(false)
     }
 
-    pub(crate) fn finish(&self, batch: Batch<'_>, input: &str) -> Summary {
+    /// An engine whose pages count as real ones.
+    pub(crate) fn engine(&self) -> Engine {
+        Engine::new(&self.client(|it| it)).sandbox(false)
+    }
+
+    pub(crate) fn spent(&self) -> u64 {
+        self.sandbox.books().credits_spent
+    }
+
+    pub(crate) fn finish(&self, batch: Batch, input: &str) -> Summary {
         batch.prepare(Input::new(input.as_bytes()), self.store()).unwrap().run().unwrap()
     }
 
@@ -71,4 +80,13 @@ impl Shop {
     pub(crate) fn paid_twice(&self) -> usize {
         self.sandbox.books().charges.values().filter(|&&count| count > 1).count()
     }
+}
+
+/// Moves all that the store has seen into the past.
+pub(crate) fn age_store(store: &std::path::Path, by: Duration) {
+    let by = by.as_millis();
+    let update = format!(
+        "UPDATE attempts SET at = at - {by}; UPDATE targets SET tried_at = tried_at - {by}"
+    );
+    rusqlite::Connection::open(store).unwrap().execute_batch(&update).unwrap();
 }

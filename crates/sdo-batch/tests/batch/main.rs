@@ -2,7 +2,15 @@
 
 mod common;
 mod export;
+mod fetcher;
+mod format_1;
+mod history;
 mod input;
+mod losses;
+mod routes;
 mod run;
+mod simulation;
+mod standing;
 mod store;
+mod troubles;
 mod workbook;

@@ -56,7 +56,7 @@ fn each_outcome_has_its_state_and_is_repeated_only_on_request() {
 fn a_service_whose_rules_would_resend_a_lost_request_is_held_back() {
     for backoff in [Duration::ZERO, Duration::from_millis(1)] {
         let shop = Shop::new(Sandbox::builder().page(url(0), Reply::drop()));
-        let settings = shop.sandbox.settings().retries(3).backoff(backoff);
+        let settings = shop.sandbox.settings().retries(3).backoff(backoff).resend_unanswered();
         let client = sdo_zenrows::ZenRows::new(Blocking::new(), settings).unwrap();
         let summary = shop.finish(Batch::new(&client, Blocking::new()), &urls(0..2));
         assert_eq!((summary.rows.done, summary.rows.uncertain, shop.paid_twice()), (1, 1, 0));
@@ -84,8 +84,8 @@ fn a_service_that_only_refuses_or_is_gone_ends_the_run_with_all_pending() {
         }
     }
     for driver in [Blocking::new(), Blocking::new().with_transport(Unreachable)] {
-        let client = shop.client(|it| it);
-        let batch = Batch::new(&client, driver).patience(Duration::ZERO);
+        let client = shop.client(|it| it).with_driver(driver);
+        let batch = Batch::new(&client, Blocking::new()).patience(Duration::ZERO);
         let summary = shop.finish(batch, &urls(0..300));
         assert!(matches!(summary.halt, Some(Halt::Refused(_))), "{summary:?}");
         assert_eq!((summary.rows.pending, summary.total_credits), (300, 0));
@@ -160,21 +160,12 @@ fn concurrency_is_the_plans_or_the_settings() {
 }
 
 #[test]
-fn changed_options_are_announced_and_sandbox_pages_are_never_real() {
+fn sandbox_pages_and_credits_are_never_real() {
     let shop = Shop::new(Sandbox::builder());
     let client = shop.client(|it| it);
-    let plan = |batch: Batch<'_>, input: &str| {
-        let prepared = batch.prepare(Input::new(input.as_bytes()), shop.store()).unwrap();
-        let plan = (prepared.requests(), prepared.refetches());
-        (plan, prepared.run().unwrap().total_credits)
-    };
-    assert_eq!(plan(Batch::new(&client, Blocking::new()), &urls(0..3)), ((3, 0), 3));
-    assert_eq!(plan(shop.batch(&client), &urls(0..2)), ((2, 0), 2));
-    assert_eq!(
-        plan(shop.batch(&client).options(Scrape::default().render()), &urls(0..3)),
-        ((3, 2), 17)
-    );
-    assert_eq!(plan(shop.batch(&client), &urls(0..2)), ((0, 0), 17));
+    assert_eq!(shop.finish(Batch::new(&client, Blocking::new()), &urls(0..3)).total_credits, 3);
+    assert_eq!(shop.finish(shop.batch(&client), &urls(0..2)).total_credits, 2);
+    assert_eq!(shop.spent(), 5);
 }
 
 #[test]

@@ -48,8 +48,8 @@ fn a_file_that_is_not_ours_is_left_alone() {
 fn a_newer_format_is_left_alone() {
     let shop = Shop::new(Sandbox::builder());
     shop.run(&urls([0]));
-    Connection::open(shop.store()).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
-    assert!(matches!(refusal(&shop), Error::Newer { version: 2, .. }));
+    Connection::open(shop.store()).unwrap().execute_batch("PRAGMA user_version = 3").unwrap();
+    assert!(matches!(refusal(&shop), Error::Newer { version: 3, .. }));
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn keys_never_change() {
     drop(shop.batch(&client).prepare_items([scrape], shop.store()).unwrap());
     let db = Connection::open(shop.store()).unwrap();
     let key: String =
-        db.query_row("SELECT lower(hex(key)) FROM requests", [], |row| row.get(0)).unwrap();
+        db.query_row("SELECT lower(hex(key)) FROM targets", [], |row| row.get(0)).unwrap();
     assert_eq!(key, "f8d89a93001d64411470cc19c5f73643");
 }
 
@@ -105,7 +105,8 @@ fn every_attempt_is_marked_on_the_disk_before_it_arrives() {
     let (path, count) = (store.clone(), unmarked.clone());
     let look = move |url: &str| {
         let db = Connection::open(path.get()?).unwrap();
-        let mut marked = db.prepare("SELECT 1 FROM requests WHERE url = ? AND state = 'uncertain'");
+        let mut marked =
+            db.prepare("SELECT 1 FROM marks JOIN targets ON id = target WHERE url = ?");
         count.fetch_add(usize::from(!marked.as_mut().unwrap().exists([url]).unwrap()), SeqCst);
         None
     };

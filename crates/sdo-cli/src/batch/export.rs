@@ -12,7 +12,7 @@ use crate::select::{Select, warn_of_nulls};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Command {
-    /// The file that sdo batch wrote
+    /// The file that sdo batch, crawl or serve wrote
     #[arg(value_name = "RUN.db")]
     store: PathBuf,
     #[command(flatten)]
@@ -23,6 +23,12 @@ pub(crate) struct Command {
     /// Add the stored pages that the input no longer lists
     #[arg(long)]
     all: bool,
+    /// Print only the rows whose fields, or with none their bodies, differ from their previous good page
+    #[arg(long, conflicts_with = "history")]
+    changed: bool,
+    /// Print every attempt in place of the rows
+    #[arg(long)]
+    history: bool,
     /// Also write each page's body into this folder
     #[arg(long, value_name = "DIR")]
     pages: Option<PathBuf>,
@@ -38,6 +44,11 @@ enum Format {
 impl Command {
     pub(super) fn run(self) -> Outcome {
         let mut export = Export::open(&self.store)?.all(self.all).fields(self.select.fields);
+        if self.changed {
+            export = export.changed();
+        } else if self.history {
+            export = export.history();
+        }
         if let Some(folder) = self.pages {
             export = export.pages_to(folder);
         }

@@ -1,19 +1,24 @@
-//! `sdo batch` and `sdo export`.
+//! The commands that fill a store, and those that read one.
 
+mod account;
 mod export;
+mod report;
 mod run;
-
-use sdo_batch::Error;
+mod session;
 
 use crate::context::Global;
-use crate::failure::{FAILED, Failure, Outcome, UNUSABLE};
+use crate::failure::Outcome;
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     /// Fetch a list or spreadsheet of URLs into one file; run it again to resume
     Batch(Box<run::Command>),
-    /// Print a batch's rows, with fields taken from their pages, for free
+    /// Print a store's rows, with fields taken from their pages, for free
     Export(export::Command),
+    /// Show where a store's credits went, by site, route and run
+    Report(report::ReportCommand),
+    /// Drop a store's older pages, and keep its accounts
+    Prune(report::PruneCommand),
 }
 
 impl Command {
@@ -21,21 +26,8 @@ impl Command {
         match self {
             Command::Batch(batch) => batch.run(global),
             Command::Export(export) => export.run(),
-        }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        match error {
-            // As a bad option, so that the options that it names become flags.
-            Error::Input(text) if text.contains('`') => sdo_proto::Error::invalid(text).into(),
-            Error::Options(error) => error.into(),
-            Error::Io(error) => error.into(),
-            Error::Input(_) | Error::Foreign(_) | Error::Newer { .. } => {
-                Failure::new(UNUSABLE, error)
-            }
-            _ => Failure::new(FAILED, error),
+            Command::Report(report) => report.run(),
+            Command::Prune(prune) => prune.run(),
         }
     }
 }

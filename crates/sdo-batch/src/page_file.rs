@@ -7,15 +7,22 @@ use std::path::Path;
 use sdo_ureq::Page;
 use sdo_ureq::service::media_type;
 
-use crate::stage::Key;
+use crate::target::{Key, hex};
 use crate::{Error, Result};
 
 const LONGEST_STEM: usize = 80;
 
 /// Writes the body into `folder`, and gives the file's name, which is the same in every export.
-pub(crate) fn write_page(folder: &Path, url: &str, key: &Key, page: &Page) -> Result<String> {
-    let id: String = key[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-    let name = format!("{}-{id}.{}", stem(url), extension(page));
+/// With an `attempt`, it is one of several of that target.
+pub(crate) fn write_page(
+    folder: &Path,
+    url: &str,
+    key: &Key,
+    attempt: Option<i64>,
+    page: &Page,
+) -> Result<String> {
+    let attempt = attempt.map(|id| format!("-{id}")).unwrap_or_default();
+    let name = format!("{}-{}{attempt}.{}", stem(url), hex(&key[16..]), extension(page));
     let path = folder.join(&name);
     // Removed first, so that a link of that name is not followed.
     let _ = fs::remove_file(&path);

@@ -8,7 +8,7 @@ use std::thread;
 /// Enough that the other cores have work while one is on a large page.
 const AHEAD_PER_CORE: usize = 16;
 
-pub(super) fn map_in_order<In: Send, Out: Send, E>(
+pub(crate) fn map_in_order<In: Send, Out: Send, E>(
     mut items: impl Iterator<Item = In>,
     work: impl Fn(In) -> Out + Sync,
     mut finish: impl FnMut(Out) -> Result<(), E>,

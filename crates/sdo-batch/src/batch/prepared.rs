@@ -1,0 +1,201 @@
+//! Feeding a batch's backlog to the engine.
+
+use std::fmt;
+
+use sdo_proto::machine::Time;
+
+use super::Forecast;
+use super::backlog::Queued;
+use super::plan::{Plan, Planner};
+use super::summary::{Progress, Summary, count_rows};
+use crate::engine::{Event, Expectations, Halt, Job, Limits, Reader, Run, now};
+use crate::input::Layout;
+use crate::schedule::Appetite;
+use crate::store::Store;
+use crate::{Error, Result, Tally, report};
+
+/// What a front adds to a plain batch: its own reading of each page, and more rows from it.
+pub(crate) trait Source {
+    type Reader: Reader;
+
+    fn reader(&self, store: &Store, queued: &Queued) -> Result<Self::Reader>;
+
+    /// Called in the transaction that stores the page.
+    fn note_page(
+        &mut self,
+        store: &Store,
+        planner: &mut Planner,
+        target: i64,
+        notes: <Self::Reader as Reader>::Notes,
+    ) -> Result<()>;
+}
+
+impl Source for Expectations {
+    type Reader = Expectations;
+
+    fn reader(&self, _: &Store, _: &Queued) -> Result<Expectations> {
+        Ok(self.clone())
+    }
+
+    fn note_page(&mut self, _: &Store, _: &mut Planner, _: i64, (): ()) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A batch whose input is checked and whose store is locked. Nothing is spent until it is run.
+#[must_use = "nothing is fetched until the batch is run"]
+pub struct Prepared {
+    pub(crate) store: Store,
+    pub(crate) planner: Planner,
+    pub(crate) expectations: Expectations,
+    pub(crate) limits: Limits,
+    pub(crate) layout: Option<Layout>,
+}
+
+impl Prepared {
+    /// How the input was understood, if it was an [`Input`](crate::Input).
+    pub fn layout(&self) -> Option<&Layout> {
+        self.layout.as_ref()
+    }
+
+    /// How many pages the run is to fetch. Repeated and finished rows need none.
+    pub fn requests(&self) -> u64 {
+        self.plan().to_fetch
+    }
+
+    /// What the run is to fetch, and what stands.
+    pub fn plan(&self) -> &Plan {
+        &self.planner.plan
+    }
+
+    /// Fetches and stores the pages.
+    pub fn run(self) -> Result<Summary> {
+        self.run_with(|_| {})
+    }
+
+    /// As [`run`](Prepared::run), and calls `observer` at the start and whenever results have
+    /// been stored. It should be quick, since no request is sent while it runs.
+    pub fn run_with(self, mut observer: impl FnMut(&Progress)) -> Result<Summary> {
+        let source = self.expectations.clone();
+        self.run_from(source, &mut observer)
+    }
+
+    pub(crate) fn keep(mut self) -> Result<Self> {
+        self.store.start()?;
+        Ok(self)
+    }
+
+    pub(crate) fn forecast(self) -> Result<Forecast> {
+        let (estimate, _) = self.planner.estimates(&self.store)?;
+        Ok(Forecast { layout: self.layout, plan: self.planner.plan, estimate })
+    }
+
+    pub(crate) fn run_from(
+        self,
+        mut source: impl Source,
+        observer: &mut dyn FnMut(&Progress),
+    ) -> Result<Summary> {
+        let Prepared { mut store, mut planner, limits, .. } = self;
+        let (before, mut halt) = (store.spent(Time::EPOCH)?, None);
+        if planner.plan.to_fetch > 0 {
+            let mut run = Run::new(&planner.engine, store, limits)?;
+            let first = drive(&mut run, &mut planner, &mut source, observer);
+            let failure;
+            (store, failure) = run.close();
+            halt = failure.or(first);
+        }
+        let total_credits =
+            if planner.plan.to_fetch > 0 { store.spent(Time::EPOCH)? } else { before };
+        let (rows, causes) = count_rows(&store)?;
+        let sites = if planner.engine.auto { report::sites_of_run(&store)? } else { Vec::new() };
+        let credits = total_credits.saturating_sub(before);
+        Ok(Summary { rows, credits, total_credits, plan: planner.plan, causes, sites, halt })
+    }
+}
+
+/// Runs the backlog to its end, or to a halt.
+fn drive<S: Source>(
+    run: &mut Run<S::Reader>,
+    planner: &mut Planner,
+    source: &mut S,
+    observer: &mut dyn FnMut(&Progress),
+) -> Option<Halt> {
+    let (mut halt, mut ended, mut shown) = (None, Tally::default(), None);
+    loop {
+        let requests = Tally { pending: planner.plan.to_fetch - ended.total(), ..ended };
+        if shown.replace(requests) != Some(requests) {
+            observer(&Progress { requests, credits: run.credits, concurrency: run.slots });
+        }
+        if let Err(error) = feed(run, planner, source) {
+            run.fail(error);
+        }
+        if run.is_idle()
+            && run.scheduler.wake_at(now()).is_none_or(|_| requests.pending == 0 || run.is_closed())
+        {
+            return halt.or((run.is_closed() && requests.pending > 0).then_some(Halt::Interrupted));
+        }
+        run.wait();
+        let mut pages = Vec::new();
+        for event in std::mem::take(&mut run.events) {
+            match event {
+                Event::Page { target, notes, .. } => pages.push((target, notes)),
+                Event::Settled { state, .. } => ended.add(state, 1),
+                // The first reason stands: the targets that it stops come back as cancelled.
+                Event::Left { trouble, error, .. } => {
+                    match halt.get_or_insert(Halt::of(trouble, error)) {
+                        // What the cap has admitted is still sent.
+                        Halt::Budget(_) => run.scheduler.close(),
+                        _ => run.drain(),
+                    }
+                }
+            }
+        }
+        run.commit(|store| {
+            pages
+                .into_iter()
+                .try_for_each(|(target, notes)| source.note_page(store, planner, target, notes))
+        });
+    }
+}
+
+/// Gives the scheduler as many targets as it can use.
+fn feed<S: Source>(run: &mut Run<S::Reader>, planner: &mut Planner, source: &S) -> Result<()> {
+    let mut was_dry = false;
+    loop {
+        run.dispatch();
+        // Events may end the run, and they must not pile up.
+        let appetite =
+            if run.events.len() < 256 { run.scheduler.appetite(now()) } else { Appetite::Full };
+        let queued = match appetite {
+            _ if run.events.iter().any(|event| matches!(event, Event::Left { .. })) => {
+                return Ok(());
+            }
+            Appetite::Full => return Ok(()),
+            Appetite::Any => planner.backlog.take(&run.store)?,
+            Appetite::Besides(sites) => planner.backlog.take_besides(&run.store, &sites)?,
+        };
+        let Some(queued) = queued else {
+            if std::mem::replace(&mut was_dry, true) {
+                return Ok(());
+            }
+            run.scheduler.ran_dry(now());
+            continue;
+        };
+        let engine = &planner.engine;
+        let scrape =
+            planner.template.fill(&queued.url, queued.config.as_deref()).map_err(Error::Options)?;
+        run.submit(Job {
+            target: run.store.target(queued.target)?,
+            standing: queued.standing,
+            climb: engine.services.climb(&scrape, engine.auto).map_err(Error::Options)?,
+            reader: source.reader(&run.store, &queued)?,
+            scrape,
+        })?;
+    }
+}
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prepared").field("plan", self.plan()).finish_non_exhaustive()
+    }
+}

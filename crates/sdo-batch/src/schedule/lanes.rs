@@ -1,0 +1,71 @@
+//! The targets that wait to be sent, in a lane for each site.
+
+use std::collections::BTreeMap;
+
+use sdo_proto::route::Climb;
+
+/// A target that is to be fetched.
+#[derive(Debug, Clone)]
+pub struct Task {
+    pub(super) id: i64,
+    pub(super) climb: Climb,
+    pub(super) was_uncertain: bool,
+    /// How often it was turned away by a service that went on serving others.
+    pub(super) strikes: u32,
+}
+
+impl Task {
+    /// The target `id`, which no other task under way may have. If it `was_uncertain`, a free
+    /// failure leaves it so, since that does not undo the earlier send.
+    pub fn new(id: i64, climb: Climb, was_uncertain: bool) -> Self {
+        Task { id, climb, was_uncertain, strikes: 0 }
+    }
+}
+
+/// Samples go first, then what has begun to climb, and then the rest as they came.
+type Rank = (bool, bool, u64);
+
+#[derive(Debug, Default)]
+pub(super) struct Lanes {
+    lanes: BTreeMap<String, BTreeMap<Rank, Task>>,
+    count: usize,
+    arrivals: u64,
+}
+
+impl Lanes {
+    pub(super) fn len(&self) -> usize {
+        self.count
+    }
+
+    pub(super) fn push(&mut self, task: Task) {
+        (self.count, self.arrivals) = (self.count + 1, self.arrivals + 1);
+        let rank = (!task.climb.is_urgent(), task.climb.steps().is_empty(), self.arrivals);
+        self.lanes.entry(task.climb.site().to_owned()).or_default().insert(rank, task);
+    }
+
+    /// Of the tasks at the head of a lane, the one of highest rank for which `look` finds something.
+    pub(super) fn find<T>(&self, mut look: impl FnMut(&Task) -> Option<T>) -> Option<(&Task, T)> {
+        let mut best = None::<(Rank, &Task, T)>;
+        for (&rank, task) in self.lanes.values().filter_map(BTreeMap::first_key_value) {
+            if best.as_ref().is_none_or(|(ahead, ..)| rank < *ahead) {
+                best = look(task).map(|found| (rank, task, found)).or(best);
+            }
+        }
+        best.map(|(_, task, found)| (task, found))
+    }
+
+    pub(super) fn pop(&mut self, site: &str) -> Option<Task> {
+        let lane = self.lanes.get_mut(site)?;
+        let (_, task) = lane.pop_first()?;
+        if lane.is_empty() {
+            self.lanes.remove(site);
+        }
+        self.count -= 1;
+        Some(task)
+    }
+
+    pub(super) fn take_all(&mut self) -> impl Iterator<Item = Task> + use<> {
+        self.count = 0;
+        std::mem::take(&mut self.lanes).into_values().flat_map(BTreeMap::into_values)
+    }
+}

@@ -1,0 +1,96 @@
+//! What has been spent, and what is known of each site.
+
+use rusqlite::OptionalExtension;
+use sdo_proto::machine::Time;
+use sdo_proto::route::Learnt;
+
+use super::{Store, millis, signed};
+use crate::schedule::Entry;
+use crate::{Error, Result};
+
+impl Store {
+    /// The credits of all attempts from `since` on. Real ones and the sandbox's are kept apart.
+    pub(crate) fn spent(&self, since: Time) -> Result<u64> {
+        let mut sum = self.db.prepare_cached(
+            "SELECT total(charged + estimated) FROM
+                (SELECT run, at, charged, estimated FROM attempts
+                 UNION ALL SELECT run, at, 0, estimated FROM marks)
+             WHERE at >= ? AND run IN (SELECT id FROM runs WHERE sandbox = ?)",
+        )?;
+        Ok(sum.query_row((millis(since), self.sandbox), |row| row.get::<_, f64>(0))? as u64)
+    }
+
+    /// The credits of the attempts after `cursor` that were made before `end`. It moves `cursor`
+    /// past them, so that a rolling cap counts each one out once.
+    pub(crate) fn spent_before(&self, end: Time, cursor: &mut i64) -> Result<u64> {
+        let mut select = self.db.prepare_cached(
+            "SELECT attempts.id, at, iif(sandbox = ?, charged + estimated, 0)
+             FROM attempts CROSS JOIN runs ON runs.id = run WHERE attempts.id > ? ORDER BY 1",
+        )?;
+        let (mut rows, mut sum) = (select.query((self.sandbox, *cursor))?, 0_u64);
+        while let Some(row) = rows.next()? {
+            let (id, at, credits): (i64, i64, i64) = row.try_into()?;
+            if at >= millis(end) {
+                break;
+            }
+            (*cursor, sum) = (id, sum.saturating_add(credits.unsigned_abs()));
+        }
+        Ok(sum)
+    }
+
+    /// The dearest that the site has cost on this service at this list price.
+    pub(crate) fn price(&self, site: &str, service: &str, list_price: u64) -> Result<Option<u64>> {
+        let mut select = self.db.prepare_cached(
+            "SELECT credits FROM prices WHERE (sandbox, site, service, list_price) = (?, ?, ?, ?)",
+        )?;
+        let route = (self.sandbox, site, service, signed(list_price));
+        Ok(select.query_row(route, |row| row.get(0)).optional()?.map(i64::unsigned_abs))
+    }
+
+    pub(super) fn note_price(&self, site: &str, entry: &Entry) -> Result<()> {
+        let (service, list) = (entry.offer.route.service, entry.offer.list_price());
+        if entry.charged > self.price(site, service, list)?.unwrap_or(0) {
+            let mut replace =
+                self.db.prepare_cached("REPLACE INTO prices VALUES (?, ?, ?, ?, ?)")?;
+            replace.execute((self.sandbox, site, service, signed(list), signed(entry.charged)))?;
+        }
+        Ok(())
+    }
+
+    /// Counts the site's earlier sends that gave no figure at the price that `entry` has shown, and
+    /// gives by how much that raises the spending from `since` on.
+    pub(crate) fn revalue(&self, site: &str, entry: &Entry, since: Time) -> Result<u64> {
+        let (service, list) = (entry.offer.route.service, entry.offer.list_price());
+        if entry.charged <= self.price(site, service, list)?.unwrap_or(list) {
+            return Ok(0);
+        }
+        let unpriced =
+            "estimated > 0 AND estimated < ?1 AND service = ?2 AND list_price = ?3 AND at >= ?6
+            AND (SELECT site = ?4 AND sandbox = ?5 FROM targets WHERE id = target)";
+        let values =
+            (signed(entry.charged), service, signed(list), site, self.sandbox, millis(since));
+        let sum = format!("SELECT total(?1 - estimated) FROM attempts WHERE {unpriced}");
+        let more: f64 = self.db.prepare_cached(&sum)?.query_row(values, |row| row.get(0))?;
+        let update = format!("UPDATE attempts SET estimated = ?1 WHERE {unpriced}");
+        self.db.prepare_cached(&update)?.execute(values)?;
+        Ok(more as u64)
+    }
+
+    pub(crate) fn learnt(&self, site: &str) -> Result<Learnt> {
+        let mut select =
+            self.db.prepare_cached("SELECT learnt FROM sites WHERE (sandbox, site) = (?, ?)")?;
+        let json: Option<String> =
+            select.query_row((self.sandbox, site), |row| row.get(0)).optional()?;
+        Ok(json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default())
+    }
+
+    pub(crate) fn save_learnt(&self, site: &str, learnt: &Learnt) -> Result<()> {
+        let json = serde_json::to_string(learnt).map_err(|why| Error::Database(why.into()))?;
+        self.db.prepare_cached("REPLACE INTO sites VALUES (?, ?, ?)")?.execute((
+            self.sandbox,
+            site,
+            json,
+        ))?;
+        Ok(())
+    }
+}
