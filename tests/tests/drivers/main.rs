@@ -8,6 +8,7 @@ mod cancel;
 mod deadline;
 mod direct;
 mod proxy;
+mod public_only;
 mod runtime;
 mod tls;
 mod transfer;

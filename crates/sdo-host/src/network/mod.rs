@@ -1,8 +1,10 @@
 //! How connections are made, the same on either HTTP stack.
 
 mod proxy;
+mod public;
 mod tls;
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fmt};
@@ -49,12 +51,13 @@ pub fn declared_length(request: &Request) -> Option<HeaderValue> {
 pub struct Network {
     proxies: Proxies,
     trust: Trust,
+    is_public_only: bool,
 }
 
 impl Default for Network {
     fn default() -> Self {
         let proxies = Proxies::from_variables(|name| env::var(name).ok());
-        Network { proxies, trust: Trust::default() }
+        Network { proxies, trust: Trust::default(), is_public_only: false }
     }
 }
 
@@ -98,6 +101,39 @@ impl Network {
     pub fn identity(mut self, pem: impl AsRef<[u8]>) -> Result<Self> {
         self.trust.set_identity(pem.as_ref())?;
         Ok(self)
+    }
+
+    /// Refuses private, loopback and link-local addresses, for a program that fetches URLs which
+    /// others choose. Each connection's addresses are judged after the lookup, so neither a name
+    /// nor a redirect leads to one.
+    ///
+    /// A proxy may itself be private. A name that goes to it is first looked up here, and refused
+    /// if that fails. What the proxy's own lookup then finds cannot be seen.
+    pub fn public_only(mut self) -> Self {
+        self.is_public_only = true;
+        self
+    }
+
+    /// For a transport: whether addresses must be judged.
+    #[doc(hidden)]
+    pub fn is_public_only(&self) -> bool {
+        self.is_public_only
+    }
+
+    /// For a transport: whether it may connect to these addresses of a target.
+    #[doc(hidden)]
+    pub fn admit(
+        &self,
+        host: &str,
+        addresses: impl IntoIterator<Item = IpAddr>,
+    ) -> Result<(), Fault> {
+        if self.is_public_only { public::admit(host, addresses) } else { Ok(()) }
+    }
+
+    /// For a transport: whether it may hand `target` to a proxy. It may block on a lookup.
+    #[doc(hidden)]
+    pub fn admit_through_proxy(&self, target: &Uri) -> Result<(), Fault> {
+        if self.is_public_only { public::look_up(target) } else { Ok(()) }
     }
 
     /// For a transport: the proxy for `target`, as a URL that may hold a password.

@@ -10,7 +10,7 @@ use sdo_proto::machine::{Fault, FaultKind};
 use tokio::runtime::{self, Handle};
 use url::Url;
 
-use super::fault;
+use super::{fault, public};
 
 /// After this long without a request, the runtime may have been parked.
 const GAP: Duration = Duration::from_millis(1);
@@ -39,6 +39,7 @@ impl Clients {
     }
 
     pub(super) async fn ready_for(&self, target: &Uri, limit: Duration) -> Result<Client, Fault> {
+        public::admit_unresolved(&self.network, target).await?;
         let (client, unused_for) = self.find(self.network.proxy_for(target)?, limit)?;
         if unused_for > GAP {
             // Lets the runtime see which idle connections were closed meanwhile. A request on one
@@ -86,6 +87,9 @@ impl Clients {
             .no_proxy();
         match proxy {
             Some(proxy) => builder.proxy(Proxy::all(proxy.clone())?).build(),
+            None if self.network.is_public_only() => {
+                builder.dns_resolver(public::Resolver(self.network.clone())).build()
+            }
             None => builder.build(),
         }
     }

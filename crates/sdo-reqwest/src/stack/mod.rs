@@ -1,6 +1,7 @@
 //! The transport on reqwest.
 
 mod clients;
+mod public;
 mod upload;
 
 use std::error::Error;
@@ -34,7 +35,8 @@ impl ReqwestTransport {
 
     /// Sets reqwest's other options, such as a local address or a resolver. Those for redirects,
     /// retries, decompression, proxies, TLS and the protocol are overridden afterwards: with them
-    /// a request could be sent twice, or a token reach another host.
+    /// a request could be sent twice, or a token reach another host. So is the resolver, on a
+    /// network that is [public only](Network::public_only).
     #[must_use]
     pub fn configure(
         mut self,
@@ -90,5 +92,6 @@ fn fault(error: reqwest::Error) -> Fault {
     };
     let error = error.without_url();
     let causes = iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
-    Fault::new(kind, causes.last().unwrap_or(&error))
+    let root = causes.last().unwrap_or(&error);
+    root.downcast_ref().cloned().unwrap_or_else(|| Fault::new(kind, root))
 }

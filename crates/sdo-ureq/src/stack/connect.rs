@@ -4,6 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::task::{Wake, Waker};
 
+use sdo_host::Network;
 use sdo_proto::http::Uri;
 use ureq::Error;
 use ureq::config::Config;
@@ -16,6 +17,7 @@ use ureq::unversioned::transport::{
 use super::attempt::Attempt;
 use super::guard::Guard;
 use super::tls::Tls;
+use super::wrapped;
 
 /// ureq looks a name up for every request, on a new thread, even if its pool has a connection.
 /// This resolver answers nothing, and the [`Dialer`] does the lookup when it needs one.
@@ -31,11 +33,13 @@ impl resolver::Resolver for Resolver {
 #[derive(Debug, Clone)]
 pub(super) struct Dialer {
     tls: Arc<rustls::ClientConfig>,
+    /// Says which addresses are allowed. There is none where every connection is to a proxy.
+    judge: Option<Arc<Network>>,
 }
 
 impl Dialer {
-    pub(super) fn new(tls: Arc<rustls::ClientConfig>) -> Self {
-        Dialer { tls }
+    pub(super) fn new(tls: Arc<rustls::ClientConfig>, judge: Option<Arc<Network>>) -> Self {
+        Dialer { tls, judge }
     }
 
     /// A connection to `details.uri`. ureq's tunnel comes back here for the one to the proxy.
@@ -44,6 +48,10 @@ impl Dialer {
             Some(tunnel) => tunnel.boxed(),
             None => {
                 let details = ConnectionDetails { addrs: addresses(details)?, ..renewed(details) };
+                if let Some(network) = &self.judge {
+                    let addresses = details.addrs.iter().map(SocketAddr::ip);
+                    network.admit(bare_host(details.uri), addresses).map_err(wrapped)?;
+                }
                 let socket = TcpConnector::default().connect(&details, None::<()>)?;
                 socket.ok_or(Error::ConnectionFailed)?.boxed()
             }

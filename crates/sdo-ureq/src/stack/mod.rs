@@ -68,6 +68,7 @@ impl UreqTransport {
     }
 
     fn new_agent(&self, proxy: Option<ureq::Proxy>) -> Agent {
+        let judge = proxy.is_none().then(|| Arc::new(self.network.clone()));
         let config = Agent::config_builder()
             .proxy(proxy)
             .max_redirects(0)
@@ -82,13 +83,16 @@ impl UreqTransport {
             .output_buffer_size(4 << 10)
             .build();
         let tls = self.tls.get_or_init(|| self.network.tls());
-        Agent::with_parts(config, Dialer::new(tls.clone()), Resolver::default())
+        Agent::with_parts(config, Dialer::new(tls.clone(), judge), Resolver::default())
     }
 }
 
 impl Transport for UreqTransport {
     fn send(&self, request: Request, timeout: Timeout) -> Result<http::Response<Body>, Fault> {
         let proxy = self.network.proxy_for(request.uri())?;
+        if proxy.is_some() {
+            self.network.admit_through_proxy(request.uri())?;
+        }
         let proxied = proxy.map(|proxy| self.agent_through(proxy)).transpose()?;
         let agent =
             proxied.as_ref().unwrap_or_else(|| self.direct.get_or_init(|| self.new_agent(None)));
