@@ -73,10 +73,11 @@ impl Report {
         };
         let mut runs = books.accounts("run", "run")?;
         for run in &mut runs {
-            let started =
-                db.query_row("SELECT started_at FROM runs WHERE id = ?", [&run.name], |row| {
-                    row.get(0)
-                })?;
+            let started = db.query_row(
+                "SELECT started_at FROM runs WHERE id = CAST(? AS INTEGER)",
+                [&run.name],
+                |row| row.get(0),
+            )?;
             run.name = timestamp(time(started)).to_string();
         }
         Ok(Report {

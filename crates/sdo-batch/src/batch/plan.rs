@@ -10,7 +10,7 @@ use super::backlog::{Backlog, Queued};
 use super::stage::{Stage, Staged};
 use super::template::Template;
 use crate::engine::Engine;
-use crate::schedule::{Likeness, Resending, Standing};
+use crate::schedule::{Resending, Standing};
 use crate::store::{Change, Located, Locator, Store, Want, signed};
 use crate::target::shown_options;
 use crate::{Difference, Error, Result, State};
@@ -107,8 +107,7 @@ impl Planner {
                 .then(|| self.admit(store, &url, config.as_deref(), known))
                 .transpose()?;
             self.plan.left += u64::from(found.is_none());
-            // Whether another view's page stands depends on the flags of each run.
-            is_repeatable &= found.as_ref().is_none_or(|found| found.likeness != Likeness::Other);
+            is_repeatable &= found.as_ref().is_none_or(|found| !found.had_choice);
             if !is_known {
                 let mask = |text: &str| self.engine.services.mask(text);
                 let options = config.as_deref().map(shown_options).transpose()?.map(|it| mask(&it));

@@ -195,7 +195,7 @@ impl Desk {
             .services
             .climb(scrape, *auto || self.engine.auto)
             .map_err(Error::Options)?;
-        let Located { target, standing, likeness } = self.locate(question, now)?;
+        let Located { target, standing, likeness, .. } = self.locate(question, now)?;
         if self.flights.contains_key(&target.id) {
             return Ok(Decision::Join(target.id));
         }

@@ -53,6 +53,8 @@ pub(crate) struct Located {
     pub(crate) target: Target,
     pub(crate) standing: Standing,
     pub(crate) likeness: Likeness,
+    /// Whether a page of another view was at hand, so that other rules might pick another target.
+    pub(crate) had_choice: bool,
 }
 
 /// Finds the targets of one input, or of one server's callers.
@@ -203,8 +205,10 @@ impl Locator {
             _ => self.relatives(store, want)?,
         };
         relatives.sort_by_key(|it| (it.likeness(want) as u8, std::cmp::Reverse(it.past.tried_at)));
+        let mut had_choice = false;
         if let Some(bought) = relatives.iter().find(|it| it.is_bought()) {
             let found = Located::of(bought.clone(), want, rules);
+            had_choice = found.had_choice;
             let is_sent = !matches!(found.standing, Standing::Stands | Standing::Differs);
             if found.likeness != Likeness::Other || !is_sent {
                 return self.take(store, found, want);
@@ -212,7 +216,7 @@ impl Locator {
         }
         let same = relatives.into_iter().find(|it| it.likeness(want) == Likeness::Same);
         let target = exact.or(same).map_or_else(|| store.add_target(want), Ok)?;
-        self.take(store, Located::of(target, want, rules), want)
+        self.take(store, Located { had_choice, ..Located::of(target, want, rules) }, want)
     }
 
     fn take(&mut self, store: &Store, found: Located, want: &Want<'_>) -> Result<Located> {
@@ -287,6 +291,11 @@ impl Locator {
 impl Located {
     pub(crate) fn of(target: Target, want: &Want<'_>, rules: &Resending) -> Self {
         let likeness = target.likeness(want);
-        Located { standing: rules.standing(&target.past, likeness), target, likeness }
+        Located {
+            standing: rules.standing(&target.past, likeness),
+            target,
+            likeness,
+            had_choice: likeness == Likeness::Other,
+        }
     }
 }

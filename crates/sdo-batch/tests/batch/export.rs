@@ -14,6 +14,12 @@ fn csv(export: &Export) -> String {
     String::from_utf8(table).unwrap()
 }
 
+/// A CSV row without its last four cells, of which the first is a time.
+fn timeless(row: &str) -> &str {
+    assert!(row.ends_with(",scrapedo/plain,"), "{row}");
+    row.rsplitn(5, ',').last().unwrap()
+}
+
 #[test]
 fn each_row_is_a_line_with_its_cells_and_fields() {
     let japanese =
@@ -29,6 +35,8 @@ fn each_row_is_a_line_with_its_cells_and_fields() {
     let done = json!({
         "url": url(0), "state": "done", "status": 200, "cost": 1, "error": null,
         "input": {"SKU": "007", "Note": ""}, "fields": {"title": "商品", "next": "/x", "price": null},
+        "fetched_at": records(&shop.export())[0].fetched_at, "final_url": url(0),
+        "route": "scrapedo/plain", "options": {},
     });
     assert_eq!((lines.len(), &lines[0]), (2, &done));
     assert_eq!((&lines[1]["state"], &lines[1]["status"]), (&json!("failed"), &json!(400)));
@@ -54,7 +62,10 @@ fn each_match_is_a_line_and_a_page_past_a_limit_spoils_no_other() {
         format!("{},done,200,1,{},,,", url(1), sdo_extract::Error::Limit(Limit::Reopened)),
         format!("{},done,200,1,,,[],", url(2)),
     ];
-    assert_eq!(Vec::from_iter(str::from_utf8(&table).unwrap().lines().skip(1)), lines);
+    assert_eq!(
+        Vec::from_iter(str::from_utf8(&table).unwrap().lines().skip(1).map(timeless)),
+        lines
+    );
     assert_eq!((gaps.unreadable, Vec::from_iter(gaps.coverage.never_found())), (1, vec!["price"]));
 }
 
@@ -97,17 +108,17 @@ fn a_table_holds_no_formula_and_no_heading_twice() {
     let shop = Shop::new(
         Sandbox::builder().page(url(0), Reply::html("<h1>=1+1</h1><p>-2+3</p><b>-1.5</b>")),
     );
-    shop.run(&format!("url,status,price,=cmd\n{},@a,+1,x\n", url(0)));
+    shop.run(&format!("url,status,price,=cmd,route\n{},@a,+1,x,66\n", url(0)));
     let mut export = shop.export();
     for (name, css) in [("price", "b"), ("url", "h1"), ("@p", "p")] {
         export = export.select(name, css).unwrap();
     }
-    let wanted = format!(
-        "\u{feff}url,state,status,cost,error,input.status,input.price,'=cmd,price,fields.url,'@p\n\
-         {},done,200,1,,'@a,+1,x,-1.5,'=1+1,'-2+3\n",
-        url(0)
-    );
-    assert_eq!(csv(&export), wanted);
+    let table = csv(&export);
+    let (header, row) = table.trim_end().split_once('\n').unwrap();
+    let wanted = "\u{feff}url,state,status,cost,error,input.status,input.price,'=cmd,route,price,\
+                  fields.url,'@p,fetched_at,final_url,page.route,options";
+    assert_eq!(header, wanted);
+    assert_eq!(timeless(row), format!("{},done,200,1,,'@a,+1,x,66,-1.5,'=1+1,'-2+3", url(0)));
     assert!(export.select("", "i").is_err() && shop.export().select("a", "h1[").is_err());
 }
 

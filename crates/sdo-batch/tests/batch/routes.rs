@@ -131,7 +131,7 @@ fn expectations_are_remembered_and_new_ones_judge_for_free() {
     assert_eq!(run(web.engine()), [3, 1, 0, 0]);
     assert_eq!(run(web.engine().expect([".price"]).unwrap()), [2, 2, 0, 0]);
     assert_eq!(run(web.engine()), [2, 2, 0, 0]);
-    assert_eq!(run(web.engine().expect(["#root"]).unwrap()), [1, 3, 0, 0]);
+    assert_eq!(run(web.engine().expect(["script@src"]).unwrap()), [1, 3, 0, 0]);
     assert_eq!(run(web.engine().expect([""; 0]).unwrap()), [3, 1, 0, 0]);
     assert_eq!(web.prices().len(), 4);
 }

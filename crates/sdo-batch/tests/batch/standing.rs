@@ -36,7 +36,10 @@ fn a_page_stands_whatever_the_route() {
         assert!(shop.finish(with(&shop, options), &urls(0..2)).is_complete());
     }
     let zenrows = sdo_zenrows::ZenRows::new(Blocking::new(), shop.sandbox.settings()).unwrap();
-    shop.finish(Batch::new(&zenrows, Blocking::new()).sandbox(false).options(plain()), &urls(0..2));
+    shop.finish(
+        Batch::new(&zenrows, Blocking::new()).sandbox(false).options(plain().super_proxy()),
+        &urls(0..2),
+    );
     assert_eq!(shop.spent(), 10);
 }
 
@@ -132,9 +135,10 @@ fn a_fragment_counts_only_for_an_application_or_a_browser() {
 fn an_old_page_is_fetched_again_and_stays_if_that_fails() {
     let shop = Shop::new(
         Sandbox::builder()
+            .slots(1)
             .fault(url(1), Reply::drop())
             .page(url(0), Reply::html("<h1>old"))
-            .credits(5),
+            .credits(4),
     );
     let daily =
         || Batch::on(shop.engine().max_age(Some(Duration::from_secs(3600))).max_credits(Some(3)));
@@ -160,7 +164,7 @@ fn a_page_over_the_size_cap_is_not_bought_again_under_the_same() {
 
 #[test]
 fn a_dry_run_prices_by_what_sites_have_cost_and_changes_nothing() {
-    let shop = Shop::new(Sandbox::builder().pages(|_| Some(Reply::html("<h1>dear").cost(30))));
+    let shop = Shop::new(Sandbox::builder().fault(url(0), Reply::html("<h1>dear").cost(30)));
     let forecast = |input: &str| {
         Batch::on(shop.engine()).dry_run(Input::new(input.as_bytes()), shop.store()).unwrap()
     };

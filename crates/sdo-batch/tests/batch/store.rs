@@ -96,7 +96,7 @@ fn keys_never_change() {
     let db = Connection::open(shop.store()).unwrap();
     let key: String =
         db.query_row("SELECT lower(hex(key)) FROM targets", [], |row| row.get(0)).unwrap();
-    assert_eq!(key, "f8d89a93001d64411470cc19c5f73643");
+    assert_eq!(key, "83ab65bd6b2e75f6063d1fb5931667a69834a53a52113a41");
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn both(first: &Shop, second: &Shop) -> Engine {
 fn a_target_moves_on_only_after_what_was_certainly_free_or_rejected() {
     let wall = Reply::html("<title>Just a moment...</title><script>window._cf_chl_opt={}</script>");
     let refuse = |target: &str| (target == url(0)).then(|| Reply::new(502));
-    let gateway = Sandbox::builder().faults(refuse).page(url(1), wall).fault(url(2), Reply::drop());
+    let gateway = Sandbox::builder().faults(refuse).page(url(1), wall).page(url(2), Reply::drop());
     let first = Shop::new((0..3).fold(gateway, |it, _| it.fault(url(3), Reply::new(429))));
     let second = Shop::new(Sandbox::builder());
     let summary = first.finish(Batch::on(both(&first, &second)), &urls(0..5));

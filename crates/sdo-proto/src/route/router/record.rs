@@ -74,9 +74,34 @@ impl Record {
         let wait = match record.was_good {
             // A wall that has let some through may only be unlucky.
             true => FIRST_WAIT.saturating_mul(record.streak.into()),
-            false => FIRST_WAIT.saturating_mul(3_u64.saturating_pow(record.streak.max(failures))),
+            false => FIRST_WAIT.saturating_mul(6_u64.saturating_pow(record.streak.max(failures))),
         };
         self.spent.saturating_sub(record.tried_at) >= wait.min(LONGEST_WAIT).saturating_mul(price)
+    }
+}
+
+/// How often a browser has got a page that a plain fetch from the same kind of address did not.
+/// Where a wall stops requests at random, that is a second chance at half the price of a better address.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct SecondChances {
+    successes: f32,
+    tries: f32,
+}
+
+impl SecondChances {
+    /// The record starts with so many successes, so that bad luck at first does not end the tries.
+    const HEAD_START: f32 = 3.0;
+    /// Each chance that is not taken fades the record, so that one is taken again now and then.
+    const FADING: f32 = 0.99;
+
+    pub(super) fn chance(&self) -> f32 {
+        (self.successes + Self::HEAD_START) / (self.tries + Self::HEAD_START)
+    }
+
+    pub(super) fn note(&mut self, was_taken: bool, is_good: bool) {
+        self.tries = self.tries * Self::FADING + f32::from(was_taken);
+        self.successes = self.successes * Self::FADING + f32::from(was_taken && is_good);
     }
 }
 

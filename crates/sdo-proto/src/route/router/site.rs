@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::climb::{Climb, Offer, Signal};
-use super::record::Record;
+use super::record::{Record, SecondChances, TierRecord};
 use crate::machine::time::Time;
 use crate::route::tier::Tier;
 
@@ -49,6 +49,7 @@ pub(super) struct Site {
     /// What each tier last cost here, or 0.
     prices: [u64; 4],
     sends_shells: bool,
+    second_chances: SecondChances,
     /// Samples that are under way or did not find their field.
     samples: u32,
     /// For each tier, the URLs for which it brought a field that a lower one lacked.
@@ -125,6 +126,13 @@ impl Site {
             self.prices[tier as usize] = paid;
         }
         self.sends_shells |= signal == Signal::Shell;
+        let was_blocked = matches!(
+            steps.clone().next(),
+            Some((Tier::Plain, Signal::Challenge | Signal::Refused))
+        );
+        if was_blocked && tier != Tier::Plain {
+            self.second_chances.note(tier == Tier::Render, signal.got_in());
+        }
         let lacked = steps.clone().filter(|&step| step.0 != tier && step.1 == Signal::Lacking);
         if lacked.clone().next().is_some() {
             self.note_search(climb, tier, signal == Signal::Good);
@@ -176,27 +184,31 @@ impl Site {
     fn next_step(&self, climb: &Climb, offers: &[Offer]) -> Option<Offer> {
         let steps = climb.steps_on(offers.first()?.route.service);
         let mut open = offers.iter().copied().filter(|offer| {
-            steps.clone().all(|(tried, signal)| self.may_help(offer.route.tier, tried, signal))
+            steps.clone().all(|(tried, signal)| may_help(offer.route.tier, tried, signal))
         });
         // Where nothing has ever got in, only the top tier can show that the site is open at all.
         if self.whole.futility >= BILLED_FUTILITY && !self.whole.got_in() {
             return open.next_back();
         }
-        self.best(climb, open)
+        let best = self.best(climb, open);
+        self.second_chance(climb, offers, best.or(offers.last().copied())?).or(best)
     }
 
-    fn may_help(&self, tier: Tier, tried: Tier, signal: Signal) -> bool {
-        let is_above = tier != tried && tier.includes(tried);
-        match signal {
-            Signal::Challenge | Signal::Refused if !tried.is_super() => {
-                // Some walls are a script, which a browser alone gets past.
-                let has_helped = self.whole.tier(tier).was_good && !self.sends_shells;
-                tier.is_super() || (is_above && has_helped)
-            }
-            Signal::Shell if !tried.renders() => tier.renders(),
-            Signal::Challenge | Signal::Refused | Signal::Shell | Signal::Lacking => is_above,
-            Signal::Good | Signal::Declined | Signal::Lost => false,
-        }
+    /// The browser, if after a blocked plain fetch it promises a cheaper page than `rival` does.
+    fn second_chance(&self, climb: &Climb, offers: &[Offer], rival: Offer) -> Option<Offer> {
+        let mut steps = climb.steps_on(rival.route.service);
+        let is_blocked = |(_, signal)| matches!(signal, Signal::Challenge | Signal::Refused);
+        let is_open = steps.clone().all(|step| is_blocked(step) && step.0 != Tier::Render)
+            && steps.next()?.0 == Tier::Plain;
+        let browser = offers.iter().find(|offer| is_open && offer.route.tier == Tier::Render)?;
+        // On a site that sends shells, the browser's good pages say nothing about its wall.
+        let lets_some_in = self.record(climb, Tier::Plain).was_good
+            || (self.record(climb, Tier::Render).was_good && !self.sends_shells);
+        let chance = if lets_some_in { self.second_chances.chance() } else { 0.0 };
+        let record = self.record(climb, rival.route.tier);
+        let rivals_price =
+            self.price(&rival) as f32 / if record.was_good { record.chance() } else { 1.0 };
+        ((self.price(browser) as f32) < rivals_price * chance).then_some(*browser)
     }
 
     /// The next step after a page that lacked a field at `tier`.
@@ -227,12 +239,8 @@ impl Site {
     }
 
     fn best(&self, climb: &Climb, offers: impl Iterator<Item = Offer>) -> Option<Offer> {
-        let section = self.sections.get(&climb.section);
         let credits_per_page = |offer: &Offer| {
-            let own = section.map(|section| section.tier(offer.route.tier));
-            let record =
-                own.filter(|own| own.is_tried()).unwrap_or(self.whole.tier(offer.route.tier));
-            self.price(offer) as f32 / record.chance()
+            self.price(offer) as f32 / self.record(climb, offer.route.tier).chance()
         };
         offers.min_by(|a, b| credits_per_page(a).total_cmp(&credits_per_page(b)))
     }
@@ -256,8 +264,7 @@ impl Site {
     /// Whether enough URLs are already finding out if this tier gets in.
     fn is_crowded(&self, climb: &Climb, offer: Offer, base: &Offer) -> bool {
         let tier = offer.route.tier;
-        let own = self.sections.get(&climb.section).map(|section| section.tier(tier));
-        let record = own.filter(|own| own.is_tried()).unwrap_or(self.whole.tier(tier));
+        let record = self.record(climb, tier);
         let is_proven = record.got_in && record.streak < SHAKEN;
         let most = if offer == *base { 3 } else { 1 };
         !is_proven && offer.price.is_some() && self.in_flight[tier as usize] >= most
@@ -277,6 +284,12 @@ impl Site {
             || own.is_some_and(|own| urls(own) >= if self.whole.got_in() { 8 } else { 3 })
     }
 
+    /// The tier's record in the URL's section, or if it is untried there, on the whole site.
+    fn record(&self, climb: &Climb, tier: Tier) -> &TierRecord {
+        let own = self.sections.get(&climb.section).map(|section| section.tier(tier));
+        own.filter(|own| own.is_tried()).unwrap_or(self.whole.tier(tier))
+    }
+
     fn price(&self, offer: &Offer) -> u64 {
         match self.prices[offer.route.tier as usize] {
             0 => offer.list_price(),
@@ -291,5 +304,17 @@ impl Site {
                 self.sections.remove(&name);
             }
         }
+    }
+}
+
+/// Whether `tier` has what the signal from `tried` asks for.
+fn may_help(tier: Tier, tried: Tier, signal: Signal) -> bool {
+    match signal {
+        Signal::Challenge | Signal::Refused if !tried.is_super() => tier.is_super(),
+        Signal::Shell if !tried.renders() => tier.renders(),
+        Signal::Challenge | Signal::Refused | Signal::Shell | Signal::Lacking => {
+            tier != tried && tier.includes(tried)
+        }
+        Signal::Good | Signal::Declined | Signal::Lost => false,
     }
 }
