@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 
 use clap::builder::BoolishValueParser;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::context::Global;
 use crate::failure::{Failure, Outcome};
 use crate::flags::{self, each_arg};
-use crate::{auth, batch, completion, extract, jobs, output, plugin, scrape};
+use crate::{auth, batch, completion, console, extract, jobs, output, plugin, scrape};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,6 +80,14 @@ pub(crate) fn parse(arguments: &[OsString]) -> Outcome<Cli> {
     matches.and_then(|matches| Cli::from_arg_matches(&matches)).map_err(|error| {
         if !error.use_stderr() {
             return error.print().map_or_else(Failure::from, |()| Failure::silent(0));
+        }
+        // A stray word may be a token of any shape. A flag, a URL or a file's name is worth showing.
+        if error.kind() == ErrorKind::UnknownArgument
+            && let Some(stray) = error.get(ContextKind::InvalidArg).map(ToString::to_string)
+            && stray.len() >= 8
+            && !(stray.starts_with('-') || stray.contains(['/', '.']))
+        {
+            console::never_quote(&stray);
         }
         let text = error.render().to_string();
         let is_reason = |line: &&str| !line.is_empty() && !line.contains("tip: to pass");

@@ -17,6 +17,14 @@ pub(crate) fn hide(credential: &str) {
     SECRETS.write().unwrap_or_else(PoisonError::into_inner).push(Secret::new(credential.trim()));
 }
 
+/// The arguments that look like a credential, and may be one that was given by mistake.
+static SUSPECTS: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// Keeps `argument` out of stderr. It stays on stdout, since it may as well be an id that a page holds.
+pub(crate) fn never_quote(argument: &str) {
+    SUSPECTS.write().unwrap_or_else(PoisonError::into_inner).push(argument.to_owned());
+}
+
 /// `bytes` with each known credential as `***`.
 pub(crate) fn mask(bytes: &[u8]) -> Cow<'_, [u8]> {
     let mut bytes = Cow::Borrowed(bytes);
@@ -62,6 +70,8 @@ impl Write for Events {
 }
 
 fn printable(text: &str) -> String {
+    let suspects = SUSPECTS.read().unwrap_or_else(PoisonError::into_inner);
+    let text = suspects.iter().fold(text.to_owned(), |text, suspect| text.replace(suspect, "***"));
     let mut shown = String::with_capacity(text.len());
     for c in sdo_proto::redact(&String::from_utf8_lossy(&mask(text.as_bytes()))).chars() {
         let _ = match c {

@@ -1,6 +1,7 @@
 //! Where the services' credentials come from.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::{env, fmt};
 
 use crate::console;
@@ -25,6 +26,26 @@ pub(crate) fn hide_all(arguments: &[OsString]) {
         token.into_iter().for_each(console::hide);
     }
     ["SDO_TOKEN", ZENROWS_KEY].into_iter().filter_map(variable).for_each(|it| console::hide(&it));
+    // Reading the saved token hides it. A fault in its file is reported by the command that needs it.
+    let _ = TokenFile::locate().map(|file| file.read());
+    for argument in arguments.iter().skip(1) {
+        let value = argument.rsplit('=').next().unwrap_or_default();
+        if looks_like_credential(value) && !Path::new(value).exists() {
+            console::never_quote(value);
+        }
+    }
+}
+
+/// One long word with a stretch that no person made up. A UUID is taken for a job's id.
+fn looks_like_credential(text: &str) -> bool {
+    let is_random = |part: &str| {
+        part.len() >= 24 || (part.len() >= 10 && part.contains(|c: char| c.is_ascii_digit()))
+    };
+    let is_uuid = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    text.len() >= 16
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+        && text.split(['_', '-']).any(is_random)
+        && !is_uuid
 }
 
 /// The Scrape.do token.

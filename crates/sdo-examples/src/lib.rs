@@ -4,4 +4,5 @@
 #![cfg_attr(doctest, doc = include_str!("../../../docs/gofetch.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/jobs.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/scraping.md"))]
+#![cfg_attr(doctest, doc = include_str!("../../../docs/verdicts.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/zenrows.md"))]

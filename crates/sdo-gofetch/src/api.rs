@@ -12,7 +12,7 @@ use sdo_proto::service::{
     Defaults, Lenient, Price, Schedule, Session, base_url, credential, header_value,
     read_json_object, request,
 };
-use sdo_proto::{Error, ErrorKind, Response, Result, Secret, Settings, Wait};
+use sdo_proto::{Error, Response, Result, Secret, Settings, Wait};
 use serde::Serialize;
 
 use crate::classify::{Class, Rules};
@@ -151,8 +151,4 @@ pub(crate) fn or_absent<T: Send + 'static>(call: Call<T>) -> Call<Option<T>> {
 pub(crate) fn schedule(wait: Wait) -> Schedule {
     let (first, longest) = (Duration::from_secs(2), Duration::from_secs(30));
     Schedule { first, longest, within: wait.limit(), exact: false }
-}
-
-pub(crate) fn undecodable(text: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Decode, text)
 }

@@ -31,15 +31,17 @@
 mod api;
 mod classify;
 mod client;
+mod event;
 pub mod feeds;
 pub mod jobs;
 mod money;
+mod open_enum;
 mod paging;
 mod presigned;
+mod quote;
 mod refusal;
 mod reply;
 pub mod webhooks;
-mod words;
 
 pub use crate::client::GoFetch;
 pub use crate::money::Money;

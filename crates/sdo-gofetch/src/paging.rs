@@ -11,7 +11,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::api::{Api, Reader, Route, path, record, undecodable};
+use crate::api::{Api, Reader, Route, path, record};
+use crate::reply::undecodable;
 
 const DEFAULT_PAGE: u64 = 25;
 const LARGEST_PAGE: u64 = 100;

@@ -6,8 +6,9 @@ use sdo_proto::machine::Call;
 use sdo_proto::service::{ExchangeBuilder, base_url, parse_target, request};
 use sdo_proto::{Error, Result, Secret};
 
-use crate::api::{Api, undecodable};
+use crate::api::Api;
 use crate::classify::{Class, Rules};
+use crate::reply::undecodable;
 
 impl Api {
     /// Streams what is stored at `link` to the call's sink, and gives its length.

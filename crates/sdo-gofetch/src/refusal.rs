@@ -7,7 +7,7 @@ use sdo_proto::service::{Lenient, Refusal, read_json, retry_after_seconds};
 use sdo_proto::{ApiKind, Billing, Error, Response, Secret};
 use serde_json::Value;
 
-use crate::feeds::{Constraint, Quote};
+use crate::quote::{Constraint, Quote};
 use crate::reply::present;
 
 /// Characters kept of a message that is not JSON.

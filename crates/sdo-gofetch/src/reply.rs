@@ -1,11 +1,9 @@
 //! Fields that many replies have.
 
 use sdo_proto::service::Lenient;
-use sdo_proto::{Result, Secret, Timestamp};
+use sdo_proto::{Error, ErrorKind, Result, Secret, Timestamp};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-
-use crate::api::undecodable;
 
 /// An id, which may have come as a number.
 pub(crate) fn id(reply: Lenient<'_>, key: &str) -> Option<String> {
@@ -40,4 +38,8 @@ pub(crate) fn float(reply: Lenient<'_>, key: &str) -> Option<f64> {
 /// Serialising a value stores it, secret included; only printing hides the secret.
 pub(crate) fn exposed<S: Serializer>(secret: &Option<Secret>, to: S) -> Result<S::Ok, S::Error> {
     secret.as_ref().map(Secret::expose).serialize(to)
+}
+
+pub(crate) fn undecodable(text: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Decode, text)
 }

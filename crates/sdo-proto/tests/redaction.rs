@@ -51,3 +51,22 @@ fn shortening_a_url_leaves_no_piece_of_the_token_in_it() {
         assert!(!format!("{as_target} {as_base}").contains("SECRET"), "{as_target} {as_base}");
     }
 }
+
+#[test]
+fn an_at_sign_after_the_host_is_no_password() {
+    for (url, shown) in [
+        ("https://blog.example/@ann/a b", None),
+        ("blog.example/@ann", None),
+        ("http://localhost:8080/?to=ann@b.example", None),
+        ("http://[::1]/@ann", None),
+        ("https://ann:pw@blog.example/@ann", Some("https://***@blog.example/@ann")),
+        ("https://ann:12/pw@blog.example/", Some("https://***@blog.example/")),
+        ("https://ann:p@w/d@blog.example/", Some("https://***@blog.example/")),
+        (
+            "https://a.example/?u=ftp://ann:pw@b.example",
+            Some("https://a.example/?u=ftp://***@b.example"),
+        ),
+    ] {
+        assert_eq!(sdo_proto::service::redact_url(url), shown.unwrap_or(url));
+    }
+}

@@ -3,7 +3,8 @@
 use sdo_proto::internal::{at_most_one, in_range, need};
 use sdo_proto::{Error, Result};
 
-use crate::{Scrape, ScreenshotFormat};
+use crate::scrape::Scrape;
+use crate::words::{ResponseType, ScreenshotFormat};
 
 impl Scrape {
     pub(crate) fn check(&self) -> Result<()> {
@@ -22,9 +23,17 @@ impl Scrape {
                 ("wait_for", !self.wait_for.is_empty()),
                 ("block_resources", !self.block_resources.is_empty()),
                 ("screenshot", self.screenshot),
+                ("json_response", self.json_response),
             ],
             ("js_render", self.js_render || mode.1),
         )?;
+        at_most_one(&[
+            ("response_type", self.response_type.is_some()),
+            ("outputs", !self.outputs.is_empty()),
+        ])?;
+        if self.response_type == Some(ResponseType::Pdf) && !self.js_render {
+            return Err(Error::invalid("the `response_type` pdf needs `js_render`"));
+        }
         let quality = ("screenshot_quality", self.screenshot_quality.is_some());
         need(
             &[

@@ -1,12 +1,17 @@
 //! What ZenRows' replies mean. Each is a page, whatever its status.
 
+use std::time::Duration;
+
 use sdo_proto::http::Method;
 use sdo_proto::http::response::Parts;
 use sdo_proto::machine::{FaultKind, Time};
-use sdo_proto::service::{Classifier, Ruling};
+use sdo_proto::service::{Classifier, Retry, Ruling};
 use sdo_proto::{Billing, Error, Page, Request, Response};
 
-use crate::page::{DIALECT, decimal, is_problem, refusal};
+use crate::page::{BUSY, DIALECT, decimal, is_problem, refusal};
+
+/// A service that asks for a longer rest than this is not tried again.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 pub(crate) struct Rules {
     pub(crate) billed_statuses: Vec<i64>,
@@ -21,7 +26,10 @@ impl Classifier for Rules {
         if is_billed {
             return Ruling::deliver().billed(Billing::Yes(credits));
         }
-        let failed_safely = matches!(status, 422 | 500) && request.method() == Method::GET;
+        // Only the body tells whether a 503 means that the service is busy, so `pause` decides.
+        let may_be_busy = status == 503 && is_problem(&head.headers);
+        let failed_safely =
+            (matches!(status, 422 | 500) || may_be_busy) && request.method() == Method::GET;
         Ruling::deliver().retry_if(status == 429 || failed_safely).crowded_if(status == 429)
     }
 
@@ -31,6 +39,16 @@ impl Classifier for Rules {
 
     fn error(&self, response: &Response, _: Time) -> Error {
         refusal(&Page::from(response.clone()))
+    }
+
+    fn pause(&self, retry: &Retry<'_>) -> Option<Duration> {
+        let Some(reply) = retry.reply.filter(|reply| reply.status() == 503) else {
+            return Some(retry.backoff);
+        };
+        let error = refusal(&Page::from(reply.clone()));
+        let asked = error.retry_after().unwrap_or_default();
+        (error.code() == Some(BUSY) && asked <= LONGEST_RETRY_AFTER)
+            .then(|| asked.max(retry.backoff))
     }
 }
 

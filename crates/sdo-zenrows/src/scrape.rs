@@ -64,9 +64,9 @@ pub struct Scrape {
     pub screenshot_format: Option<ScreenshotFormat>,
     /// From 1 to 100. Needs `screenshot` in JPEG.
     pub screenshot_quality: Option<u32>,
-    /// Makes the body JSON that includes the page's background requests.
+    /// Makes the body JSON that includes the page's background requests. Needs a browser.
     pub json_response: bool,
-    /// Converts the page.
+    /// Converts the page. Not with `outputs`; a PDF needs `js_render`.
     #[serde(with = "word_field")]
     pub response_type: Option<ResponseType>,
     /// Fields for the service to extract, as JSON: `{"links":"a @href"}`.

@@ -71,3 +71,26 @@ fn the_default_file_is_private_and_no_link() {
     user.run(&["usage"]).exits(1).says("link");
     user.run(&["auth", "login", "--token", "another"]).exits(1).says("not a regular file");
 }
+
+#[test]
+fn a_token_given_by_mistake_as_an_argument_is_not_echoed() {
+    let token = "4f9c1e07b2d84a6c9e3b5d7f1a2c8e60";
+    let (via, typo) = (format!("--via={token}"), format!("--tokn={token}"));
+    let commands: [&[&str]; _] = [
+        &[token],
+        &["usage", token],
+        &["usage", &typo],
+        &["usage", "plainwords"],
+        &["auth", token],
+        &["scrape", token, "--sandbox"],
+        &["scrape", "https://a.example", token],
+        &["scrape", "https://a.example", &via],
+        &["batch", token, "--out", "run.db", "--sandbox"],
+    ];
+    for command in commands {
+        let ran = User::new().run(command);
+        assert!(ran.err.contains("sdo: "), "{command:?}: {}", ran.err);
+        assert!(!ran.err.contains(token) && !ran.err.contains("plainwords"), "{}", ran.err);
+    }
+    User::new().run(&["usage", "https://a.example"]).exits(2).says("https://a.example");
+}

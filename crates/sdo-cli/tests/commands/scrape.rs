@@ -34,7 +34,7 @@ fn every_flag_reaches_the_wire() {
             "--super --geo-code us --zip-code 10001 --session-id 007 --timeout 9000 --retry-timeout \
              6000 --disable-retry --device mobile --output markdown --pure-cookies \
              --disable-redirection --transparent-response --set-cookies a=1",
-            "super=true geoCode=us zipCode=10001 sessionId=007 timeout=9000 retryTimeout=6000 \
+            "super=true geoCode=us zipcode=10001 sessionId=007 timeout=9000 retryTimeout=6000 \
              disableRetry=true device=mobile output=markdown pureCookies=true \
              disableRedirection=true transparentResponse=true setCookies=a=1",
         ),

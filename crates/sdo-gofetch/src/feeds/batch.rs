@@ -5,11 +5,12 @@ use sdo_proto::{Result, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Money;
+use crate::money::Money;
+use crate::open_enum::open_enum;
+use crate::quote::Constraint;
 use crate::reply::{nested, present, required, time};
-use crate::words::open_words;
 
-open_words! {
+open_enum! {
     /// How a pull or an ack went.
     EnvelopeStatus {
         /// A batch was opened.
@@ -27,7 +28,7 @@ open_words! {
     }
 }
 
-open_words! {
+open_enum! {
     /// Where a batch stands.
     BatchState {
         /// It can be read, and has cost nothing yet.
@@ -82,16 +83,6 @@ pub struct Batch {
     pub constraints: Vec<Constraint>,
 }
 
-/// Something that limits a feed, a batch or a purchase.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Constraint {
-    /// Such as `index_drop`, `fewer_than_quoted`, `nothing_new` or `insufficient_credits`.
-    pub code: String,
-    /// The service's words.
-    pub message: String,
-}
-
 impl Envelope {
     pub(super) fn read(reply: Lenient<'_>) -> Result<Self> {
         Ok(Envelope {
@@ -125,15 +116,5 @@ impl Batch {
             manifest: present(reply, "manifest"),
             constraints: Constraint::list(reply, "constraints"),
         })
-    }
-}
-
-impl Constraint {
-    pub(super) fn read(reply: Lenient<'_>) -> Self {
-        Constraint { code: reply.text("code"), message: reply.text("message") }
-    }
-
-    pub(crate) fn list(reply: Lenient<'_>, key: &str) -> Vec<Self> {
-        reply.objects(key, Constraint::read)
     }
 }

@@ -9,11 +9,12 @@ use sdo_proto::service::{Lenient, Refusal, read_json_object};
 use sdo_proto::{ApiKind, Error, ErrorKind, Result, Secret, Timestamp, Wait, string_enum};
 use serde::Serialize;
 
-use super::{Constraint, Dataset};
-use crate::Money;
-use crate::api::{schedule, undecodable};
-use crate::reply::{exposed, required, time};
-use crate::words::open_words;
+use super::dataset::Dataset;
+use crate::api::schedule;
+use crate::money::Money;
+use crate::open_enum::open_enum;
+use crate::quote::Constraint;
+use crate::reply::{exposed, required, time, undecodable};
 
 string_enum! {
     /// What an export holds inside its gzip.
@@ -25,7 +26,7 @@ string_enum! {
     }
 }
 
-open_words! {
+open_enum! {
     /// Where an export stands.
     ExportStatus {
         Pending = "pending",

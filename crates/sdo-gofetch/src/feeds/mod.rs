@@ -6,59 +6,38 @@
 //! In serde, replies have the service's own keys.
 
 mod batch;
+mod dataset;
 mod export;
 mod overview;
 mod owned_index;
 mod purchase;
-mod quote;
 mod rows;
 
-pub use self::batch::{Batch, BatchState, Constraint, Envelope, EnvelopeStatus};
+pub use self::batch::{Batch, BatchState, Envelope, EnvelopeStatus};
 pub use self::export::{Export, ExportStatus, Format, Receipt};
 pub use self::overview::{
     Config, ConfigChange, Delivered, Listing, Overview, OwnedIndex, Pool, Stock,
 };
 pub use self::owned_index::IndexLoad;
 pub use self::purchase::{Bought, Order, Purchase};
-pub use self::quote::{Quote, QuotedItems};
 pub use self::rows::{FeedEvent, RowOptions};
+pub use crate::quote::{Constraint, Quote, QuotedItems};
 
 use std::path::Path;
-use std::sync::Arc;
 
 use sdo_proto::http::Method;
 use sdo_proto::{Driver, Wait};
 use serde::de::DeserializeOwned;
 
-use crate::api::{Api, Reader, Route, or_absent};
-use crate::paging::{List, Listed, Paging};
+use self::dataset::Dataset;
+use crate::api::{Api, or_absent};
+use crate::paging::{List, Paging};
 
 /// One dataset feed, from [`GoFetch::feed`](crate::GoFetch::feed).
 #[derive(Debug, Clone)]
 pub struct Feed<D> {
     dataset: Dataset,
     driver: D,
-}
-
-/// A feed with no driver. The files beside this one hold its calls.
-#[derive(Debug, Clone)]
-struct Dataset {
-    api: Api,
-    slug: Arc<str>,
-}
-
-impl Dataset {
-    fn segments<'a>(&'a self, rest: &[&'a str]) -> Vec<&'a str> {
-        [&["datasets", &self.slug], rest].concat()
-    }
-
-    fn route(&self, method: Method, rest: &[&str]) -> Route {
-        Route::new(method, &self.segments(rest))
-    }
-
-    fn list<T: Send + 'static>(&self, name: &str, reader: Reader<T>) -> Listed<T> {
-        Listed::records(&self.api, &self.segments(&[name]), reader)
-    }
 }
 
 /// The feed as a whole.

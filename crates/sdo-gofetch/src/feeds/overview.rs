@@ -7,8 +7,10 @@ use sdo_proto::{Error, Result, Timestamp, setters};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Batch, Constraint, Dataset, Quote};
-use crate::Money;
+use super::batch::Batch;
+use super::dataset::Dataset;
+use crate::money::Money;
+use crate::quote::{Constraint, Quote};
 use crate::reply::{nested, present, required, time};
 
 /// A feed in the account's list.

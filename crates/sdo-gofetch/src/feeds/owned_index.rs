@@ -10,7 +10,7 @@ use sdo_proto::service::{Lenient, read_json_object};
 use serde::Serialize;
 use serde_json::json;
 
-use super::Dataset;
+use super::dataset::Dataset;
 use crate::reply::required;
 
 /// The service's word that it will load an owned index.

@@ -6,10 +6,12 @@ use sdo_proto::service::header_value;
 use sdo_proto::{ApiKind, Error, ErrorKind, Result, setters};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::{Dataset, Format, Receipt};
-use crate::Reasons;
-use crate::api::{path, undecodable};
+use super::dataset::Dataset;
+use super::export::{Format, Receipt};
+use crate::api::path;
 use crate::classify::Class;
+use crate::refusal::Reasons;
+use crate::reply::undecodable;
 
 const ORDER_VERSION: u32 = 1;
 

@@ -5,7 +5,8 @@ use sdo_proto::machine::{Call, Pager};
 use sdo_proto::{ErrorKind, setters};
 use serde::de::DeserializeOwned;
 
-use super::{Dataset, Envelope};
+use super::batch::Envelope;
+use super::dataset::Dataset;
 use crate::classify::Class;
 use crate::paging::{Kind, Listed, Paging, typed};
 use crate::reply::required;

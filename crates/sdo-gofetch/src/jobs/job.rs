@@ -3,12 +3,12 @@ use sdo_proto::{Raw, Result, Timestamp};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::Scraper;
-use crate::Money;
+use super::scraper::Scraper;
+use crate::money::Money;
+use crate::open_enum::open_enum;
 use crate::reply::{float, present, required, time};
-use crate::words::open_words;
 
-open_words! {
+open_enum! {
     /// Where a job stands, in Apify's words.
     State {
         /// It waits to start.

@@ -19,9 +19,10 @@ use sdo_proto::{Driver, ErrorKind, Result, Wait};
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::api::{Api, Route, is_not_found, or_absent, record, schedule, undecodable};
+use crate::api::{Api, Route, is_not_found, or_absent, record, schedule};
 use crate::classify::{Class, warn_if_created};
 use crate::paging::{List, Listed, Paging, typed};
+use crate::reply::undecodable;
 
 /// GoFetch's jobs, from [`GoFetch::jobs`](crate::GoFetch::jobs).
 ///

@@ -1,8 +1,8 @@
 use sdo_proto::{Error, Json, Result};
 use serde::Serialize;
 
-use super::Scraper;
-use crate::webhooks::{Event, native_names};
+use super::scraper::Scraper;
+use crate::event::{Event, native_names};
 
 /// A job to start. In serde, it is the request's body.
 ///

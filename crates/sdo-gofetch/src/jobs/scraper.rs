@@ -1,6 +1,6 @@
-use crate::words::open_words;
+use crate::open_enum::open_enum;
 
-open_words! {
+open_enum! {
     /// A scraper, with the main keys of its input. It converts from GoFetch's name or Apify's, and
     /// any other name is sent as it is.
     Scraper {

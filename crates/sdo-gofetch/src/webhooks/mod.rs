@@ -1,13 +1,11 @@
 //! Webhooks: managing them, and reading what they deliver. Only jobs have them.
 
-mod event;
 mod receive;
 mod replies;
 
-pub use self::event::Event;
-pub(crate) use self::event::native_names;
 pub use self::receive::{Notification, verify_signature};
 pub use self::replies::{Delivery, Webhook};
+pub use crate::event::Event;
 
 use sdo_proto::http::Method;
 use sdo_proto::{Driver, Error, setters};
@@ -15,6 +13,7 @@ use serde::Serialize;
 
 use crate::api::{Api, Route, or_absent};
 use crate::classify::{Class, warn_if_created};
+use crate::event::native_names;
 use crate::paging::{Kind, List, Listed, Paging};
 
 /// The account's webhooks, from [`GoFetch::webhooks`](crate::GoFetch::webhooks).

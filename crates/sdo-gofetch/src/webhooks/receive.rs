@@ -9,7 +9,7 @@ use serde_json::json;
 use sha2::Sha256;
 use subtle::ConstantTimeEq;
 
-use super::Event;
+use crate::event::Event;
 use crate::jobs::{Scraper, State};
 use crate::reply::{float, nested, time};
 

@@ -2,7 +2,7 @@ use sdo_proto::service::Lenient;
 use sdo_proto::{Result, Secret, Timestamp};
 use serde::Serialize;
 
-use super::event::{Event, apify_name, apify_names};
+use crate::event::{Event, apify_name, apify_names};
 use crate::reply::{exposed, id, required, time};
 
 /// A webhook. In serde, it has Apify's keys and event names, and its secret is in the clear.

@@ -136,6 +136,9 @@ impl Gateway {
         }
         match path {
             "/direct" => self.direct(params.text("url")),
+            "/v1/subscriptions/self/details" | "/subscriptions/self/details" => {
+                zenrows::subscription(self, request)
+            }
             "/v1/" | "/v1" => zenrows::answer(self, &params),
             "/" if params.get("apikey").is_some() && params.get("token").is_none() => {
                 zenrows::answer(self, &params)

@@ -1,5 +1,6 @@
 //! The ZenRows scraper API.
 
+use sdo_proto::Request;
 use serde_json::json;
 
 use super::account::Refused;
@@ -35,6 +36,14 @@ pub(super) fn answer(gateway: &Gateway, params: &Params) -> Reply {
         .header("X-Request-Id", format!("sandbox-{:08x}", site::hash(url)))
         .header("Concurrency-Limit", gateway.setup.slots)
         .header("Concurrency-Remaining", gateway.account.free_slots())
+}
+
+pub(super) fn subscription(gateway: &Gateway, request: &Request) -> Reply {
+    if request.headers().get("x-api-key").is_none_or(|key| key != TOKEN) {
+        return problem(401, "AUTH003", WRONG_TOKEN);
+    }
+    let api = json!({"concurrency": {"limit": gateway.setup.slots}});
+    Reply::json(json!({"status": "ACTIVE", "plan": {"products": {"api": api}}}))
 }
 
 fn made_up(url: &str, params: &Params) -> Reply {

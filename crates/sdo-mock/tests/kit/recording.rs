@@ -259,3 +259,16 @@ fn a_reply_too_large_to_record_is_still_delivered() {
     assert_eq!(client.scrape(URL).unwrap().bytes().len(), LENGTH);
     assert!(recorder.finish().unwrap_err().to_string().contains("larger than 64 MiB"));
 }
+
+#[test]
+fn a_recording_with_the_earlier_spelling_of_zipcode_still_matches() {
+    let scrape = Scrape::new(URL).super_proxy().geo_code("us").zip_code("10001");
+    let call = || client(REAL_TOKEN).scrape(&scrape);
+    for (file, _) in recorded(&[Reply::text("near").cost(10)], call) {
+        assert!(file.text().contains("zipcode"));
+        fs::write(file.path(), file.text().replace("zipcode", "zipCode")).unwrap();
+        for (driver, _) in file.replays() {
+            assert_eq!(driver.run(call()).unwrap().text(), "near");
+        }
+    }
+}

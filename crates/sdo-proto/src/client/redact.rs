@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex_lite::Regex;
 
+use crate::wire::headers::is_digits;
 use crate::wire::query::encode;
 
 const MASK: &str = "***";
@@ -44,19 +45,50 @@ pub fn redact(text: &str) -> String {
 /// A URL that is fit for a message: without its user name and password, and not too long.
 pub fn redact_url(url: &str) -> String {
     const LONGEST: usize = 200;
-    // A mistyped URL has no clear authority, so all that may be userinfo goes.
-    let scheme = url.bytes().take_while(u8::is_ascii_alphanumeric).count();
-    let start = if url[scheme..].starts_with("://") { scheme + 3 } else { 0 };
-    let masked = match url[start..].rfind('@') {
-        Some(at) => format!("{}{MASK}{}", &url[..start], &url[start + at..]),
-        None => url.to_owned(),
-    };
+    let masked = without_userinfo(url);
     // Cutting at a separator cannot leave the first half of a token behind.
     match masked.char_indices().nth(LONGEST) {
         Some((end, _)) => {
             format!("{}...", &masked[..masked[..end].rfind(['?', '&', '=', ':']).unwrap_or(0)])
         }
         None => masked,
+    }
+}
+
+/// Masks the user name and password of `url`, and of any URL in its path or query.
+fn without_userinfo(url: &str) -> String {
+    let scheme = url.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let start = if url[scheme..].starts_with("://") { scheme + 3 } else { 0 };
+    let (mut masked, mut rest) = (url[..start].to_owned(), &url[start..]);
+    loop {
+        let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
+        let is_clear = match authority.rsplit_once('@') {
+            Some((_, address)) => is_address(address) && address.contains('.'),
+            None => is_address(authority),
+        };
+        // A password may hold a slash. So without a clear host, all that may be userinfo goes.
+        let searched = if is_clear { authority } else { rest };
+        if let Some(at) = searched.rfind('@') {
+            masked.push_str(MASK);
+            rest = &rest[at..];
+        }
+        match rest.split_once("://").filter(|_| is_clear) {
+            Some((before, inner)) => {
+                masked.extend([before, "://"]);
+                rest = inner;
+            }
+            _ => return masked + rest,
+        }
+    }
+}
+
+/// Whether `text` is a host and perhaps a port, and not a user name and the start of a password.
+fn is_address(text: &str) -> bool {
+    match text.rsplit_once(':') {
+        Some((host, port)) if !text.ends_with(']') => {
+            is_digits(port) && (host.contains(['.', ']']) || host == "localhost")
+        }
+        _ => !text.is_empty(),
     }
 }
 

@@ -8,6 +8,7 @@ use http::{HeaderMap, HeaderName, Method, StatusCode, Uri};
 use percent_encoding::{CONTROLS, percent_encode};
 use url::Url;
 
+use super::cookies::Jar;
 use crate::client::error::Refusal;
 use crate::machine::classifier::{Classifier, Retry, Ruling};
 use crate::machine::fault::FaultKind;
@@ -25,7 +26,9 @@ impl Classifier for Rules {
         if head.status.is_success() {
             return Ruling::deliver();
         }
-        match location(head.status, &head.headers).and_then(|location| hop(request, &location)) {
+        match location(head.status, &head.headers)
+            .and_then(|location| hop(request, &head.headers, &location))
+        {
             Some(hop) => Ruling::follow(hop),
             None => Ruling::refuse().retry_if(is_passing(head.status)),
         }
@@ -82,18 +85,23 @@ fn location(status: StatusCode, headers: &HeaderMap) -> Option<String> {
         .then(|| percent_encode(value, CONTROLS).to_string())
 }
 
-fn hop(request: &Request, location: &str) -> Option<Request> {
+fn hop(request: &Request, reply: &HeaderMap, location: &str) -> Option<Request> {
     let from = Url::parse(&request.uri().to_string()).ok()?;
     let to = from.join(location).ok().filter(|to| matches!(to.scheme(), "http" | "https"))?;
     let mut hop = request.clone();
+    let mut jar = (hop.extensions_mut().remove())
+        .unwrap_or_else(|| Jar::new(&from.origin(), request.headers().get(COOKIE)));
+    jar.store(&from.origin(), reply);
     // Each hop is made from the one before, so what is dropped once stays dropped.
     if to.origin() != from.origin() {
-        for credential in
-            [AUTHORIZATION, PROXY_AUTHORIZATION, COOKIE, HeaderName::from_static("cookie2")]
-        {
+        jar.drop_callers();
+        for credential in [AUTHORIZATION, PROXY_AUTHORIZATION, HeaderName::from_static("cookie2")] {
             hop.headers_mut().remove(credential);
         }
     }
+    hop.headers_mut().remove(COOKIE);
+    hop.headers_mut().extend(jar.header_for(&to.origin()).map(|cookies| (COOKIE, cookies)));
+    hop.extensions_mut().insert(jar);
     *hop.uri_mut() = sendable(to).ok()?;
     Some(hop)
 }

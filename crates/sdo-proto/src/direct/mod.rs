@@ -1,6 +1,7 @@
 //! A polite `GET` straight to the target, with no service and no cost.
 
 mod classify;
+mod cookies;
 #[cfg(test)]
 mod tests;
 
@@ -27,7 +28,8 @@ use crate::{Driver, Error, Page, Result, SansIo, Scrape, Settings};
 const DEFAULTS: Defaults = Defaults::new(Duration::from_secs(30), 2, Duration::from_millis(500));
 
 /// A client that fetches pages itself. It keeps `min_interval` between any two requests, obeys
-/// `Retry-After` and follows redirects. It does not read `robots.txt` or keep cookies.
+/// `Retry-After` and follows redirects. It does not read `robots.txt`, and keeps a cookie only
+/// along the redirects of one fetch.
 ///
 /// Only a 2xx is a page; any other status is an [`ApiKind::Status`](crate::ApiKind::Status) error.
 /// The defaults are a timeout of 30 s and 2 retries, from 500 ms to 30 s apart. Set a `user_agent`

@@ -111,3 +111,30 @@ fn a_cancelled_call_gives_up_its_place() {
     assert_eq!(second.cancel(&Tick::new(at(3), 0)).unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(waiting(third, at(3)).0, Some(at(10)));
 }
+
+#[test]
+fn a_cookie_goes_back_only_to_its_own_origin_and_only_within_the_attempt() {
+    let hops = [
+        (302, "/a", "step=1; Path=/a; HttpOnly", "mine=1; step=0"),
+        (302, "https://login.example/", "gone=1", "mine=1; step=1"),
+        (302, "https://shop.example/b", "login=1; Domain=shop.example", ""),
+        (302, "/c", "gone=; Expires=Thu, 01-Jan-1970 00:00:01 GMT", "step=1; gone=1"),
+        (302, "/d", "step=2; Max-Age=0", "step=1"),
+        (302, "/e", "last=1; Max-Age=9; Expires=Thu, 01 Jan 1970 00:00:01 GMT", ""),
+        (503, "", "late=1", "last=1"),
+        (200, "", "", "mine=1; step=0"),
+    ];
+    let client = Direct::new(SansIo, Settings::new().backoff(Duration::ZERO)).unwrap();
+    let mut call =
+        client.scrape(Fetch::new("https://shop.example/").header("Cookie", "mine=1; step=0"));
+    for (status, location, set_cookie, expected) in hops {
+        let Step::Send(request, _, attempt) = call.step(&Tick::new(at(0), 0)) else {
+            panic!("no request for the {status}");
+        };
+        let sent = request.headers().get("cookie").map_or("", |value| value.to_str().unwrap());
+        assert_eq!(sent, expected, "to {}", request.uri());
+        let mut reply = reply(status, "location", location);
+        reply.headers_mut().insert("set-cookie", set_cookie.parse().unwrap());
+        call = attempt.reply(reply);
+    }
+}

@@ -102,6 +102,8 @@ pub struct Retry<'a> {
     pub max_backoff: Duration,
     /// The error that the call would end with, unless the reply would be delivered.
     pub error: Option<&'a Error>,
+    /// The reply that would be delivered, unless the call would end with an error.
+    pub reply: Option<&'a Response>,
     /// Random bits for jitter.
     pub random: u128,
 }

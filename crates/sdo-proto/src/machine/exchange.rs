@@ -283,6 +283,7 @@ impl Exchange {
             backoff: policy.backoff_after(self.retries),
             max_backoff: policy.max_backoff,
             error: outcome.as_ref().err(),
+            reply: outcome.as_ref().ok(),
             random: tick.random,
         })
     }

@@ -268,7 +268,7 @@ impl Scrape {
             .flag("disableRetry", self.disable_retry)
             .text("geoCode", &self.geo_code)
             .text("regionalGeoCode", &self.regional_geo_code)
-            .text("zipCode", &self.zip_code)
+            .text("zipcode", &self.zip_code)
             .text("sessionId", &self.session_id)
             .text("setCookies", &self.set_cookies)
             .flag("customHeaders", self.custom_headers)

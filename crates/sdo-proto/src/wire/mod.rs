@@ -2,7 +2,7 @@
 
 pub(crate) mod body;
 pub(crate) mod fields;
-mod headers;
+pub(crate) mod headers;
 pub(crate) mod query;
 pub(crate) mod text;
 pub(crate) mod timestamp;

@@ -35,7 +35,7 @@ const SCRAPE_DO: &[Field] = &[
     ("disable_retry", "disableRetry", Flag, &[]),
     ("geo_code", "geoCode", Text, &[]),
     ("regional_geo_code", "regionalGeoCode", Text, &["super_proxy"]),
-    ("zip_code", "zipCode", Text, &["super_proxy"]),
+    ("zip_code", "zipcode", Text, &["super_proxy"]),
     ("session_id", "sessionId", Word(&["0", "007", "1&a=b"]), &[]),
     ("set_cookies", "setCookies", Text, &[]),
     ("custom_headers", "customHeaders", Flag, &[]),

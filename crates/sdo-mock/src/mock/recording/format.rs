@@ -64,6 +64,14 @@ impl Asked {
             body_sha256: body.map(|body| BASE64_STANDARD.encode(digest(body))),
         }
     }
+
+    /// As a replay compares it. Recordings from sdo 0.1 have Scrape.do's `zipcode` as `zipCode`.
+    pub(super) fn for_replay(mut self) -> Self {
+        for (name, _) in self.query.iter_mut().filter(|(name, _)| name == "zipCode") {
+            name.make_ascii_lowercase();
+        }
+        self
+    }
 }
 
 impl fmt::Display for Asked {

@@ -24,7 +24,7 @@ impl Replay {
     }
 
     pub(crate) fn next(&mut self, request: &Request) -> Result<Reply, String> {
-        let (asked, path) = (Asked::of(request, &[]), self.path.display());
+        let (asked, path) = (Asked::of(request, &[]).for_replay(), self.path.display());
         let replies = self.replies.get_mut(&asked);
         let replies = replies.ok_or_else(|| format!("{asked} is not recorded in {path}"))?;
         replies.pop_front().ok_or_else(|| format!("{asked} is asked more often than in {path}"))
@@ -52,7 +52,7 @@ fn parse(text: &str) -> Result<HashMap<Asked, VecDeque<Reply>>, String> {
         let (request, reply) = entry
             .and_then(|Entry { request, reply }| Ok((request, reply.into_reply()?)))
             .map_err(|why| format!("line {number}: {}", why.replace(" line 1 ", " ")))?;
-        replies.entry(request).or_default().push_back(reply);
+        replies.entry(request.for_replay()).or_default().push_back(reply);
     }
     Ok(replies)
 }

@@ -1,12 +1,9 @@
-//! What a purchase would buy and cost.
+//! What a purchase would buy and cost, and what limits it. Both come with refusals too.
 
-use sdo_proto::http::Method;
-use sdo_proto::machine::Call;
 use sdo_proto::service::Lenient;
 use serde::Serialize;
 
-use super::{Constraint, Dataset};
-use crate::Money;
+use crate::money::Money;
 use crate::reply::nested;
 
 /// An offer. The one that comes with an error may lack any field.
@@ -31,7 +28,7 @@ pub struct Quote {
     pub quote_kind: Option<String>,
     /// Whether a purchase would take up an unfinished one.
     pub resuming: Option<bool>,
-    /// Whether the feed sells files at all. Only an [`Overview`](super::Overview) tells.
+    /// Whether the feed sells files at all. Only an [`Overview`](crate::feeds::Overview) tells.
     pub supported: Option<bool>,
 }
 
@@ -65,8 +62,22 @@ impl Quote {
     }
 }
 
-impl Dataset {
-    pub(super) fn quote(&self) -> Call<Quote> {
-        self.api.read(self.route(Method::GET, &["download"]), |reply| Ok(Quote::read(reply)))
+/// Something that limits a feed, a batch or a purchase.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Constraint {
+    /// Such as `index_drop`, `fewer_than_quoted`, `nothing_new` or `insufficient_credits`.
+    pub code: String,
+    /// The service's words.
+    pub message: String,
+}
+
+impl Constraint {
+    pub(crate) fn read(reply: Lenient<'_>) -> Self {
+        Constraint { code: reply.text("code"), message: reply.text("message") }
+    }
+
+    pub(crate) fn list(reply: Lenient<'_>, key: &str) -> Vec<Self> {
+        reply.objects(key, Constraint::read)
     }
 }

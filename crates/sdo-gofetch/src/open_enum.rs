@@ -1,7 +1,7 @@
 //! Lists of words that the service may add to.
 
 /// An enum of known words, each perhaps with other names, and `Other` for the rest.
-macro_rules! open_words {
+macro_rules! open_enum {
     (
         $(#[$meta:meta])*
         $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal $(| $alias:literal)*,)+ }
@@ -58,4 +58,4 @@ macro_rules! open_words {
     };
 }
 
-pub(crate) use open_words;
+pub(crate) use open_enum;

@@ -1,8 +1,8 @@
 use serde::Serializer;
 
-use crate::words::open_words;
+use crate::open_enum::open_enum;
 
-open_words! {
+open_enum! {
     /// What happened to a job. It converts from GoFetch's name or Apify's, and shows GoFetch's.
     Event {
         Created = "job.created" | "ACTOR.RUN.CREATED",
@@ -36,10 +36,10 @@ pub(crate) fn native_names(events: impl IntoIterator<Item: Into<Event>>) -> Vec<
     events.into_iter().map(|event| event.into().to_string()).collect()
 }
 
-pub(super) fn apify_name<S: Serializer>(event: &Event, to: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn apify_name<S: Serializer>(event: &Event, to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(event.apify_name())
 }
 
-pub(super) fn apify_names<S: Serializer>(events: &[Event], to: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn apify_names<S: Serializer>(events: &[Event], to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(events.iter().map(Event::apify_name))
 }
