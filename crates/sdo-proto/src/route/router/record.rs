@@ -8,7 +8,7 @@ use crate::route::tier::Tier;
 const MEMORY: f32 = 0.95;
 
 /// A cheaper tier is tried again once this many times its price has been spent on dearer ones.
-/// The wait grows with each failure, up to a thousandth of the bill.
+/// The wait grows with the square of its failures, until such tries are a thousandth of the bill.
 const FIRST_WAIT: u64 = 10;
 const LONGEST_WAIT: u64 = 1000;
 
@@ -71,10 +71,11 @@ impl Record {
     /// counts those elsewhere on the site that speak against a tier which is new here.
     pub(super) fn is_due(&self, tier: Tier, price: u64, failures: u32) -> bool {
         let record = self.tier(tier);
+        let failures = u64::from(record.streak.max(failures));
         let wait = match record.was_good {
             // A wall that has let some through may only be unlucky.
-            true => FIRST_WAIT.saturating_mul(record.streak.into()),
-            false => FIRST_WAIT.saturating_mul(6_u64.saturating_pow(record.streak.max(failures))),
+            true => FIRST_WAIT.saturating_mul(failures),
+            false => FIRST_WAIT.saturating_mul(failures.pow(2).saturating_mul(price).max(1)),
         };
         self.spent.saturating_sub(record.tried_at) >= wait.min(LONGEST_WAIT).saturating_mul(price)
     }
@@ -110,10 +111,11 @@ impl TierRecord {
         self.tries > 0.0
     }
 
-    /// The chance of a good page. A run of failures outweighs older successes, since walls go up
-    /// all at once.
+    /// The chance of a good page. Walls go up all at once, so a run of failures that is too long
+    /// for bad luck outweighs older successes.
     pub(super) fn chance(&self) -> f32 {
         let overall = (self.successes + 0.5) / (self.tries + 1.0);
-        overall.min(1.5 / (self.streak as f32 + 1.5))
+        let may_be_luck = self.was_good && (1.0 - overall).powf(self.streak as f32) > 0.01;
+        if may_be_luck { overall } else { overall.min(1.5 / (self.streak as f32 + 1.5)) }
     }
 }

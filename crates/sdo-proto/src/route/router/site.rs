@@ -177,8 +177,13 @@ impl Site {
             place == 0 || self.whole.tier(offer.route.tier).got_in
         };
         let best = self.best(climb, offers.iter().enumerate().filter(is_open).map(|it| *it.1))?;
-        let mut cheaper = offers.iter().filter(|&offer| self.price(offer) < self.price(&best));
-        Some(*cheaper.find(|offer| self.is_due(climb, offer)).unwrap_or(&best))
+        Some(self.or_cheaper(climb, best, offers.iter().copied()))
+    }
+
+    /// The best offer, unless a cheaper one is due for another try.
+    fn or_cheaper(&self, climb: &Climb, best: Offer, others: impl Iterator<Item = Offer>) -> Offer {
+        let mut cheaper = others.filter(|offer| self.price(offer) < self.price(&best));
+        cheaper.find(|offer| self.is_due(climb, offer)).unwrap_or(best)
     }
 
     fn next_step(&self, climb: &Climb, offers: &[Offer]) -> Option<Offer> {
@@ -190,7 +195,7 @@ impl Site {
         if self.whole.futility >= BILLED_FUTILITY && !self.whole.got_in() {
             return open.next_back();
         }
-        let best = self.best(climb, open);
+        let best = self.best(climb, open.clone()).map(|best| self.or_cheaper(climb, best, open));
         self.second_chance(climb, offers, best.or(offers.last().copied())?).or(best)
     }
 
