@@ -20,6 +20,16 @@ impl Task {
     pub fn new(id: i64, climb: Climb, was_uncertain: bool) -> Self {
         Task { id, climb, was_uncertain, strikes: 0 }
     }
+
+    /// Closes the routes of every other service.
+    pub(super) fn stay_on(&mut self, service: &str) {
+        let services: Vec<_> =
+            self.climb.offers().iter().map(|offer| offer.route.service).collect();
+        services
+            .into_iter()
+            .filter(|&other| other != service)
+            .for_each(|other| self.climb.skip(other));
+    }
 }
 
 /// Samples go first, then what has begun to climb, and then the rest as they came.

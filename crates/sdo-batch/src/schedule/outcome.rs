@@ -145,15 +145,18 @@ impl Scheduler {
                 if is_at_fault {
                     service.note_answer();
                     // A 429 never moves a target on to another service.
-                    let others: Vec<_> =
-                        task.climb.offers().iter().map(|it| it.route.service).collect();
-                    others.into_iter().filter(|&it| it != name).for_each(|it| task.climb.skip(it));
+                    task.stay_on(name);
                     None
                 } else if is_out_of_patience {
                     Some(Sequel::Leave(trouble))
                 } else {
                     Some(Sequel::Again)
                 }
+            }
+            // Another service would charge for a page that is just as large.
+            None if error.kind() == ErrorKind::TooLarge => {
+                task.stay_on(name);
+                None
             }
             Some(Trouble::Failing | Trouble::Lost) | None => {
                 service.note_answer();

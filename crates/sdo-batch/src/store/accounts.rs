@@ -85,6 +85,9 @@ impl Store {
     }
 
     pub(crate) fn save_learnt(&self, site: &str, learnt: &Learnt) -> Result<()> {
+        if !learnt.is_worth_keeping() {
+            return Ok(());
+        }
         let json = serde_json::to_string(learnt).map_err(|why| Error::Database(why.into()))?;
         self.db.prepare_cached("REPLACE INTO sites VALUES (?, ?, ?)")?.execute((
             self.sandbox,

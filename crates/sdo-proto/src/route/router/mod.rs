@@ -34,12 +34,18 @@ pub enum Advice {
 /// What a [`Router`] has learnt about one site. It can be kept between runs with serde.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Learnt(BTreeMap<String, Site>);
+pub struct Learnt(BTreeMap<String, Box<Site>>);
 
 impl Learnt {
+    /// Whether it is more than that a few plain fetches brought good pages, which costs nothing to
+    /// learn again.
+    pub fn is_worth_keeping(&self) -> bool {
+        self.0.values().any(|site| site.is_worth_keeping())
+    }
+
     /// Lets a few URLs climb for a missing field again.
     pub fn forget_samples(&mut self) {
-        self.0.values_mut().for_each(Site::forget_samples);
+        self.0.values_mut().for_each(|site| site.forget_samples());
     }
 }
 
@@ -149,7 +155,7 @@ impl Router {
     }
 
     fn site(&self, climb: &Climb, offers: &[Offer]) -> Option<&Site> {
-        self.learnt(&climb.site)?.0.get(offers.first()?.route.service)
+        self.learnt(&climb.site)?.0.get(offers.first()?.route.service).map(Box::as_ref)
     }
 
     fn site_mut(&mut self, site: &str, route: Route) -> &mut Site {
@@ -162,7 +168,7 @@ impl Router {
             let mut uses: Vec<_> = self.sites.values().map(|(_, used)| *used).collect();
             let median = *uses.select_nth_unstable(MOST_SITES / 2).1;
             self.sites.retain(|_, (learnt, used)| {
-                *used >= median || !learnt.0.values().all(Site::is_idle)
+                *used >= median || !learnt.0.values().all(|site| site.is_idle())
             });
         }
         let (learnt, used) = self.sites.entry(site.to_owned()).or_default();

@@ -45,7 +45,7 @@ pub(super) enum Choice {
 #[serde(default)]
 pub(super) struct Site {
     whole: Record,
-    sections: BTreeMap<String, Record>,
+    sections: BTreeMap<String, Box<Record>>,
     /// What each tier last cost here, or 0.
     prices: [u64; 4],
     sends_shells: bool,
@@ -67,6 +67,13 @@ pub(super) struct Site {
 impl Site {
     pub(super) fn is_idle(&self) -> bool {
         self.in_flight == [0; 4]
+    }
+
+    pub(super) fn is_worth_keeping(&self) -> bool {
+        const FEW_CREDITS: u64 = 5;
+        self.whole.spent >= FEW_CREDITS
+            || self.whole.tier(Tier::Plain).streak > 0
+            || self.whole.futility > 0
     }
 
     pub(super) fn forget_samples(&mut self) {
@@ -142,7 +149,9 @@ impl Site {
         let was_billed = offers.iter().any(|offer| offer.price.is_some())
             && steps.clone().any(|(_, signal)| signal.has_page());
         self.make_room_for(&climb.section);
-        for record in [&mut self.whole, self.sections.entry(climb.section.clone()).or_default()] {
+        for record in
+            [&mut self.whole, &mut **self.sections.entry(climb.section.clone()).or_default()]
+        {
             record.note_try(tier, paid, signal.got_in());
             // A missing field counts against a tier only once a higher one has brought it.
             match signal {
