@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::context::Global;
 use crate::failure::{Failure, Outcome};
 use crate::flags::{self, each_arg};
-use crate::{auth, batch, completion, console, extract, jobs, output, plugin, scrape};
+use crate::{auth, batch, completion, console, extract, jobs, output, plugin, scrape, serve};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,6 +47,8 @@ pub(crate) enum Command {
     Stored(batch::Command),
     /// Print the fields of a saved page, with no token and no network
     Extract(extract::Command),
+    /// Run a local gateway, so that programs in any language pay for each page once
+    Serve(Box<serve::Command>),
     /// Call one of Scrape.do's ready-made scrapers
     Plugin(plugin::Command),
     /// Show the plan's slots and credits
@@ -64,7 +66,11 @@ pub(crate) enum Command {
         command: Option<auth::Command>,
     },
     /// Print the version
-    Version,
+    Version {
+        /// Say whether this build looks for updates
+        #[arg(long)]
+        check: bool,
+    },
     /// Print a shell's completion script
     Completion(completion::Command),
 }

@@ -40,6 +40,21 @@ pub(crate) struct Global {
     pub(crate) verbose: bool,
 }
 
+/// For the servers, whose callers choose the URLs.
+#[derive(Debug, clap::Args)]
+pub(crate) struct AddressFlags {
+    /// Let --via direct fetch private, loopback and link-local addresses
+    #[arg(long)]
+    allow_private: bool,
+}
+
+impl AddressFlags {
+    /// Call it before making the engine.
+    pub(crate) fn apply(&self, context: &mut Context) {
+        context.is_public_only = !self.allow_private;
+    }
+}
+
 /// A service that delivers pages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Via {
@@ -56,6 +71,8 @@ pub(crate) struct Context {
     pub(crate) settings: Settings,
     /// Without it, a client that has no credential gets a stand-in, and must send nothing.
     pub(crate) needs_token: bool,
+    /// Whether a direct fetch refuses private addresses. A service's base URL is the user's own.
+    is_public_only: bool,
     driver: Blocking,
 }
 
@@ -76,6 +93,7 @@ impl Context {
             sandbox,
             settings,
             needs_token: true,
+            is_public_only: false,
             driver: Blocking::new(),
         })
     }
@@ -135,8 +153,14 @@ impl Context {
 
     /// In the sandbox, no fetch may reach its target.
     fn direct_driver(&self) -> Blocking {
-        let Some(sandbox) = self.sandbox.clone() else { return self.driver.clone() };
-        self.driver.clone().with_transport(Diverted(sandbox, UreqTransport::new(&Network::new())))
+        let driver = self.driver.clone();
+        match self.sandbox.clone() {
+            Some(sandbox) => {
+                driver.with_transport(Diverted(sandbox, UreqTransport::new(&Network::new())))
+            }
+            None if self.is_public_only => driver.with_network(Network::new().public_only()),
+            None => driver,
+        }
     }
 
     /// `find` gets the `--token` flag. It is not asked in the sandbox, which has its own token.

@@ -9,6 +9,7 @@ use crate::failure::Outcome;
 use crate::token_file::TokenFile;
 
 pub(crate) const ZENROWS_KEY: &str = "ZENROWS_API_KEY";
+pub(crate) const SERVE_KEY: &str = "SDO_SERVE_KEY";
 
 /// Where the Scrape.do token was found.
 pub(crate) enum Source {
@@ -25,7 +26,10 @@ pub(crate) fn hide_all(arguments: &[OsString]) {
             if pair[0] == "--token" { Some(&*pair[1]) } else { pair[1].strip_prefix("--token=") };
         token.into_iter().for_each(console::hide);
     }
-    ["SDO_TOKEN", ZENROWS_KEY].into_iter().filter_map(variable).for_each(|it| console::hide(&it));
+    ["SDO_TOKEN", ZENROWS_KEY, SERVE_KEY]
+        .into_iter()
+        .filter_map(variable)
+        .for_each(|it| console::hide(&it));
     // Reading the saved token hides it. A fault in its file is reported by the command that needs it.
     let _ = TokenFile::locate().map(|file| file.read());
     for argument in arguments.iter().skip(1) {

@@ -19,6 +19,7 @@ mod output;
 mod plugin;
 mod scrape;
 mod select;
+mod serve;
 mod token_file;
 
 use std::process::ExitCode;
@@ -49,6 +50,7 @@ fn run(Cli { global, command, .. }: Cli) -> Outcome {
         None => args::print_help(None),
         Some(Command::Scrape(scrape)) => scrape.run(context()?),
         Some(Command::Extract(extract)) => extract.run(),
+        Some(Command::Serve(serve)) => serve.run(context()?),
         Some(Command::Plugin(plugin)) => plugin.run(&context()?),
         Some(Command::Usage) => output::json(&context()?.scrapedo()?.usage()?),
         Some(Command::Account) => output::json(&context()?.scrapedo()?.jobs().me()?),
@@ -57,8 +59,9 @@ fn run(Cli { global, command, .. }: Cli) -> Outcome {
         Some(Command::Auth { command: None }) => args::print_help(Some("auth")),
         Some(Command::Auth { command: Some(command) }) => command.run(&global),
         Some(Command::Stored(command)) => command.run(&global),
-        Some(Command::Version) => {
-            output::line(&format!("sdo CLI {VERSION}\nsdo library {VERSION}"))
+        Some(Command::Version { check }) => {
+            let note = if check { "\nThis build does not look for updates." } else { "" };
+            output::line(&format!("sdo CLI {VERSION}\nsdo library {VERSION}{note}"))
         }
         Some(Command::Completion(completion)) => completion.run(Cli::command()),
     }

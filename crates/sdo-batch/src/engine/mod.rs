@@ -155,6 +155,11 @@ impl Engine {
         self
     }
 
+    /// The services, in order of preference.
+    pub fn providers(&self) -> impl Iterator<Item = &dyn Provider> {
+        self.services.providers()
+    }
+
     pub(crate) fn with_drivers(mut self, change: impl Fn(Blocking) -> Blocking) -> Self {
         for service in &mut self.services.0 {
             service.driver = change(service.driver.clone());

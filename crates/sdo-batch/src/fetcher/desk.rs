@@ -2,78 +2,53 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use sdo_proto::machine::Time;
 use sdo_proto::route::{Climb, Route, Tier};
-use sdo_proto::service::Refusal;
+use sdo_proto::service::{Dialect, Refusal};
 use sdo_proto::{ApiKind, Billing, Error as CallError, ErrorKind, Page, Verdict};
 
-use super::{Ask, Body, Fetched, FetcherSettings, Reuse, closed};
+use super::inbox::{Answer, Inbox, Question};
+use super::{Ask, Body, Fetched, FetcherSettings, FetcherStatus, Reuse, closed};
 use crate::engine::{
-    Engine, Event, Expectations, Halt, Job, Limits, Opened, Reader, Reading, Run, Waker, ago, now,
+    Engine, Event, Expectations, Halt, Job, Limits, Opened, Reader, Reading, Run, ago, now,
 };
 use crate::schedule::{Likeness, OnDifference, Resending, Standing};
 use crate::store::{Located, Locator, Opening, Target, Want};
 use crate::target::Profile;
 use crate::{Error, Result, State};
 
-type Answer = Box<dyn FnOnce(sdo_proto::Result<Fetched>) + Send>;
-
-pub(super) struct Question {
-    pub(super) ask: Ask,
-    pub(super) answer: Answer,
-    /// Whether it has waited for another call's request, whose page is then new enough.
-    pub(super) has_waited: bool,
-}
-
-pub(super) struct Inbox {
-    /// `None` once it is closed.
-    questions: Mutex<Option<Vec<Question>>>,
-    waker: Waker<Page>,
-}
-
-impl Inbox {
-    pub(super) fn post(&self, question: Question) {
-        let refused = match &mut *self.lock() {
-            Some(questions) => {
-                questions.push(question);
-                None
-            }
-            None => Some(question),
-        };
-        refused.map_or_else(|| self.waker.wake(), |question| (question.answer)(Err(closed())));
-    }
-
-    pub(super) fn close(&self) {
-        let unanswered = self.lock().take();
-        unanswered.into_iter().flatten().for_each(|question| (question.answer)(Err(closed())));
-        self.waker.wake();
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Option<Vec<Question>>> {
-        self.questions.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// Judges a page, and hands it back whole.
+/// Judges a page, and hands it back whole. A plugin's reply is spared the expectations.
 #[derive(Clone)]
-struct Keeper(Expectations);
+struct Keeper(Option<Expectations>);
 
 impl Reader for Keeper {
     type Notes = Page;
 
     fn read(&self, page: Page) -> Reading<Page> {
-        Reading { verdict: self.0.judge(&page), is_listing: false, notes: page }
+        let verdict = self.0.as_ref().map_or_else(|| page.verdict(), |it| it.judge(&page));
+        Reading { verdict, is_listing: self.0.is_none(), notes: page }
     }
 }
 
 /// A target that is being fetched, and who waits for it.
 struct Flight {
     payer: Answer,
+    reach: Reach,
     joined: Vec<Question>,
     page: Option<(Page, Route, Verdict)>,
+}
+
+/// What settles the routes that are open to a call.
+#[derive(PartialEq)]
+struct Reach(Tier, bool, Option<&'static str>);
+
+impl Reach {
+    fn of(ask: &Ask) -> Self {
+        Reach(Tier::of(&ask.scrape), ask.auto, ask.service)
+    }
 }
 
 enum Decision {
@@ -86,7 +61,7 @@ pub(super) struct Desk {
     run: Run<Keeper>,
     engine: Engine,
     settings: FetcherSettings,
-    keeper: Keeper,
+    expectations: Expectations,
     cap: Option<u64>,
     locator: Locator,
     inbox: Arc<Inbox>,
@@ -114,12 +89,12 @@ impl Desk {
         locator.expect_changes();
         let limits = Limits { cap, since: Time::EPOCH, targets: None, samples_anew: false };
         let run = Run::new(engine, store, limits)?;
-        let inbox = Arc::new(Inbox { questions: Mutex::new(Some(Vec::new())), waker: run.waker() });
-        let desk = Desk {
+        let inbox = Arc::new(Inbox::new(run.waker(), settings.cap_period.is_some()));
+        let mut desk = Desk {
             run,
             engine: engine.clone(),
             settings,
-            keeper: Keeper(expectations),
+            expectations,
             cap,
             locator,
             inbox: inbox.clone(),
@@ -129,15 +104,20 @@ impl Desk {
             calls: 0,
             expired: 0,
         };
+        desk.roll_cap()?;
+        desk.publish();
         Ok((desk, inbox))
     }
 
     pub(super) fn serve(mut self) -> Option<Halt> {
         loop {
-            let questions = self.inbox.lock().as_mut().map(std::mem::take);
+            let questions = self.inbox.take();
             let is_closing = questions.is_none();
             if is_closing {
                 self.run.drain();
+            }
+            if let Err(error) = self.roll_cap() {
+                self.run.fail(error);
             }
             let released = std::mem::take(&mut self.released);
             self.unanswered -= released.len();
@@ -149,10 +129,33 @@ impl Desk {
             if is_closing && self.run.is_idle() {
                 return self.run.close().1;
             }
+            self.publish();
             self.run.wait();
+            self.publish();
             std::mem::take(&mut self.run.events).into_iter().for_each(|event| self.heed(event));
             self.run.commit(|_| Ok(()));
         }
+    }
+
+    /// Takes what was spent before the cap's period off the count.
+    fn roll_cap(&mut self) -> Result<()> {
+        if let Some(period) = self.settings.cap_period {
+            let expired = self.run.store.spent_before(ago(now(), period), &mut self.expired)?;
+            let budget = self.run.scheduler.budget();
+            budget.set_spent(budget.spent().saturating_sub(expired));
+        }
+        Ok(())
+    }
+
+    fn publish(&mut self) {
+        let credits_left = self.credits_left();
+        self.inbox.publish(FetcherStatus {
+            slots: self.run.slots,
+            under_way: self.flights.len(),
+            cap: self.cap,
+            credits_left,
+            has_failed: self.run.has_failed(),
+        });
     }
 
     fn consider(&mut self, question: Question) {
@@ -175,9 +178,10 @@ impl Desk {
                     return (question.answer)(Err(call_error(error)));
                 }
                 self.unanswered += 1;
+                let reach = Reach::of(&question.ask);
                 self.flights.insert(
                     target,
-                    Flight { payer: question.answer, joined: Vec::new(), page: None },
+                    Flight { payer: question.answer, reach, joined: Vec::new(), page: None },
                 );
             }
         }
@@ -189,19 +193,22 @@ impl Desk {
                 "the store cannot be written, so nothing more is fetched".into(),
             ));
         }
-        let (Ask { scrape, reuse, auto }, now) = (&question.ask, now());
-        let climb = self
-            .engine
-            .services
-            .climb(scrape, *auto || self.engine.auto)
-            .map_err(Error::Options)?;
+        let (Ask { scrape, reuse, .. }, now) = (&question.ask, now());
+        let climb = self.climb(&question.ask)?;
         let Located { target, standing, likeness, .. } = self.locate(question, now)?;
         if self.flights.contains_key(&target.id) {
             return Ok(Decision::Join(target.id));
         }
         let is_fresh = *reuse == Reuse::Fresh && !question.has_waited;
+        let is_recent = |at: Time| self.engine.max_age.is_none_or(|age| now.since(at) < age);
+        let has_usable_page =
+            likeness == Likeness::Same && target.past.fetched_at.is_some_and(is_recent);
         let standing = match (standing, target.past.state) {
             _ if *reuse == Reuse::Only => Standing::Stands,
+            // What was lost was a newer or a dearer page than this call needs.
+            (Standing::Stands, State::Uncertain) if !is_fresh && has_usable_page => {
+                Standing::Stands
+            }
             (Standing::Stands, State::Uncertain) => return Err(lost(&target)),
             (Standing::Stands, _) if target.past.was_over.is_some() => return Err(lost(&target)),
             (Standing::Stands, _) if is_fresh || target.page.is_none() => Standing::Fetch,
@@ -216,13 +223,22 @@ impl Desk {
                 .map(Decision::Answer)
                 .ok_or_else(|| Error::invalid("this page is not in the store"));
         }
-        if let Some(period) = self.settings.cap_period {
-            let expired = self.run.store.spent_before(ago(now, period), &mut self.expired)?;
-            let budget = self.run.scheduler.budget();
-            budget.set_spent(budget.spent().saturating_sub(expired));
-        }
-        let (scrape, reader) = (scrape.clone(), self.keeper.clone());
+        let reader = Keeper((!scrape.is_plugin()).then(|| self.expectations.clone()));
+        let scrape = scrape.clone();
         Ok(Decision::Fetch(Box::new(Job { target, standing, scrape, climb, reader })))
+    }
+
+    fn climb(&self, ask: &Ask) -> Result<Climb> {
+        let (is_plugin, services) = (ask.scrape.is_plugin(), &self.engine.services);
+        let only = if is_plugin { Some(Dialect::SCRAPEDO.service) } else { ask.service };
+        if let Some(name) = only.filter(|name| services.named(name).is_none()) {
+            return Err(Error::Options(CallError::invalid(format!(
+                "only {name} can answer this call, and it is not among the services in use"
+            ))));
+        }
+        let open = services.providers().filter(|it| only.is_none_or(|name| name == it.name()));
+        Climb::new(open, &ask.scrape, (ask.auto || self.engine.auto) && !is_plugin)
+            .map_err(Error::Options)
     }
 
     fn locate(&mut self, question: &Question, now: Time) -> Result<Located> {
@@ -287,7 +303,9 @@ impl Desk {
             Event::Settled { target, error, credits, .. } => (target, error, credits),
             Event::Left { target, error, credits, .. } => (target, Some(error), credits),
         };
-        let Some(Flight { payer, joined, page }) = self.flights.remove(&target) else { return };
+        let Some(Flight { payer, reach, joined, page }) = self.flights.remove(&target) else {
+            return;
+        };
         self.unanswered -= 1;
         // A climb that the cap cut short is the cap's refusal, and not a bad page.
         let is_over_cap = error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Budget);
@@ -310,6 +328,12 @@ impl Desk {
         for question in joined {
             match &outcome {
                 Ok(_) => self.released.push(Question { has_waited: true, ..question }),
+                // It has other routes, which have not failed yet.
+                Err(error)
+                    if error.billing() == Billing::No && Reach::of(&question.ask) != reach =>
+                {
+                    self.released.push(question);
+                }
                 Err(error) => {
                     self.unanswered -= 1;
                     (question.answer)(Err(error.clone()));

@@ -1,6 +1,7 @@
 //! Single pages on demand, as a front on the engine.
 
 mod desk;
+mod inbox;
 
 use std::fmt;
 use std::path::Path;
@@ -11,7 +12,8 @@ use std::time::Duration;
 use sdo_proto::route::Route;
 use sdo_proto::{Error as CallError, ErrorKind, Page, Scrape};
 
-use self::desk::{Desk, Inbox, Question};
+use self::desk::Desk;
+use self::inbox::{Inbox, Question};
 use crate::Result;
 use crate::engine::{Engine, Halt};
 use crate::store::StoredPage;
@@ -34,6 +36,22 @@ impl Default for FetcherSettings {
     }
 }
 
+/// How a [`Fetcher`] stands.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct FetcherStatus {
+    /// How many requests the first service takes at once.
+    pub slots: usize,
+    /// The pages that are being fetched, or that wait for a slot.
+    pub under_way: usize,
+    /// The cap on credits.
+    pub cap: Option<u64>,
+    /// What is left under it.
+    pub credits_left: Option<u64>,
+    /// Whether the store cannot be written. [`Fetcher::close`] then rescues what it could not keep.
+    pub has_failed: bool,
+}
+
 /// Whether a call may be answered with a page that another has paid for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Reuse {
@@ -52,17 +70,19 @@ pub enum Reuse {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Ask {
-    /// What to fetch.
+    /// What to fetch: a page, or a [plugin call](Scrape::plugin).
     pub scrape: Scrape,
     /// What may be used again.
     pub reuse: Reuse,
     /// Whether it may climb even if the engine's calls do not.
     pub auto: bool,
+    /// The one service that it may use, by name, if its options mean nothing to the others.
+    pub service: Option<&'static str>,
 }
 
 impl<S: Into<Scrape>> From<S> for Ask {
     fn from(scrape: S) -> Self {
-        Ask { scrape: scrape.into(), reuse: Reuse::Stored, auto: false }
+        Ask { scrape: scrape.into(), reuse: Reuse::Stored, auto: false, service: None }
     }
 }
 
@@ -132,6 +152,11 @@ impl Fetcher {
         answer: impl FnOnce(sdo_proto::Result<Fetched>) + Send + 'static,
     ) {
         self.inbox.post(Question { ask: ask.into(), answer: Box::new(answer), has_waited: false });
+    }
+
+    /// How it stood a moment ago. This does not wait for the store.
+    pub fn status(&self) -> FetcherStatus {
+        self.inbox.status()
     }
 
     /// As dropping it, and tells whether the store had failed.

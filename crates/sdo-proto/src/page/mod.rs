@@ -233,6 +233,16 @@ impl Page {
         self
     }
 
+    /// The headers in which the page's service reports.
+    pub fn dialect(&self) -> &'static Dialect {
+        self.dialect
+    }
+
+    /// The `Content-Encoding` that the body still has, because this client does not know it.
+    pub fn unknown_codings(&self) -> Option<String> {
+        crate::wire::body::unknown_codings(&self.headers)
+    }
+
     /// Makes an error about this page fit to leave: redacted, and with the page's billing.
     pub fn own(&self, error: Error) -> Error {
         error.with_billing(self.billing).redacted(&self.secret)

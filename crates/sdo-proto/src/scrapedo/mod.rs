@@ -153,11 +153,14 @@ impl<D: Send + Sync> Provider for ScrapeDo<D> {
     }
 
     fn order(&self, scrape: &Scrape) -> Result<Order> {
-        scrape.order().map_err(|error| self.api.hide(error))
+        let order = if scrape.is_plugin() { scrape.plugin_order() } else { scrape.order() };
+        order.map_err(|error| self.api.hide(error))
     }
 
     fn page_call(&self, scrape: &Scrape) -> Call<Page> {
-        self.api.scrape(scrape).map_err(telling_spent_credits)
+        let call =
+            if scrape.is_plugin() { self.api.plugin_page(scrape) } else { self.api.scrape(scrape) };
+        call.map_err(telling_spent_credits)
     }
 
     fn session(&self) -> &Session {

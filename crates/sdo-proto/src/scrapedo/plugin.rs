@@ -10,25 +10,75 @@ use serde_json::value::RawValue;
 use super::api::{Api, outlasting};
 use super::check::check_key;
 use super::classify::Rules;
-use super::scrape::DEAREST;
+use super::scrape::{DEAREST, Scrape};
 use crate::client::billing::Price;
 use crate::limit::prices::Charge;
 use crate::machine::call::Call;
+use crate::route::provider::Order;
 use crate::wire::{Query, is_digits};
 use crate::{Error, Json, Page, Result};
 
+/// How the address of a plugin call starts. Its host is the route, so that each has its own price.
+const SCHEME: &str = "plugin://";
+
+impl Scrape {
+    /// A call to a plugin as a page like any other, which Scrape.do's [`Provider`](crate::Provider)
+    /// fetches. The arguments are those of [`ScrapeDo::plugin`](crate::ScrapeDo::plugin).
+    ///
+    /// ```
+    /// let call = sdo_proto::Scrape::plugin("google/search", &[("q", "kettle"), ("gl", "de")])?;
+    /// assert_eq!(call.url, "plugin://google.search?gl=de&q=kettle");
+    /// # Ok::<(), sdo_proto::Error>(())
+    /// ```
+    pub fn plugin(route: &str, params: &(impl Serialize + ?Sized)) -> Result<Self> {
+        path(route)?;
+        let address = [SCHEME, &route.trim_end_matches('/').replace('/', ".")].concat();
+        Ok(Scrape::new(query(&pairs(&Json::new(params))?).onto(address)))
+    }
+
+    /// Whether it was made by [`plugin`](Scrape::plugin).
+    pub fn is_plugin(&self) -> bool {
+        self.url.starts_with(SCHEME)
+    }
+
+    /// The route and the parameters of a scrape that [is a plugin call](Scrape::is_plugin).
+    fn plugin_call(&self) -> Result<(String, Vec<(String, String)>)> {
+        if let Some(option) = self.unsupported_option(&[]) {
+            return Err(Error::invalid(format!(
+                "a plugin takes its own parameters, and not `{option}`"
+            )));
+        }
+        let address = self.url.strip_prefix(SCHEME).unwrap_or_default();
+        let (host, query) = address.split_once('?').unwrap_or((address, ""));
+        let params = url::form_urlencoded::parse(query.as_bytes()).into_owned();
+        Ok((host.replace('.', "/"), params.collect()))
+    }
+
+    pub(super) fn plugin_order(&self) -> Result<Order> {
+        let (route, params) = self.plugin_call()?;
+        Ok(Order {
+            method: Method::GET,
+            target: query(&pairs(&Json::new(&params))?).onto(path(&route)?),
+            headers: HeaderMap::new(),
+            body: Vec::new(),
+            price: Some(price(&route)),
+        })
+    }
+}
+
 impl Api {
+    pub(super) fn plugin_page(&self, scrape: &Scrape) -> Call<Page> {
+        self.session
+            .call(|| scrape.plugin_call().map(|(route, params)| self.plugin(&route, &params)))
+    }
+
     pub(super) fn plugin(&self, route: &str, params: &(impl Serialize + ?Sized)) -> Call<Page> {
         self.session.call(|| {
             let (path, pairs) = (path(route)?, pairs(&Json::new(params))?);
-            let mut query = Query::new();
-            for (key, value) in &pairs {
-                query.pair(key, value);
-            }
             let request = self.gateway_request(
                 Method::GET,
                 &path,
-                &query.into_string(),
+                &query(&pairs).into_string(),
                 HeaderMap::new(),
                 Vec::new(),
             )?;
@@ -93,6 +143,14 @@ fn pairs(params: &Json) -> Result<Vec<(String, String)>> {
         }
     }
     Ok(pairs)
+}
+
+fn query(pairs: &[(String, String)]) -> Query {
+    let mut query = Query::new();
+    for (key, value) in pairs {
+        query.pair(key, value);
+    }
+    query
 }
 
 fn gateway_timeout(pairs: &[(String, String)]) -> Duration {

@@ -92,25 +92,37 @@ pub(crate) fn decode(
     Ok(bytes.into_owned())
 }
 
-/// The codings to undo, outermost first, up to the first unknown one.
-fn codings(headers: &HeaderMap) -> impl Iterator<Item = Coding> {
+/// The codings that are not undone, as the value of a `Content-Encoding`.
+pub(crate) fn unknown_codings(headers: &HeaderMap) -> Option<String> {
+    let left = coding_names(headers).skip(codings(headers).count());
+    let mut names: Vec<_> = left.map(String::from_utf8_lossy).collect();
+    names.reverse();
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+/// Outermost first.
+fn coding_names(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
     let lines = headers.get_all(CONTENT_ENCODING).into_iter().rev();
     lines
         .flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b','))
         .map(<[u8]>::trim_ascii)
         .filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case(b"identity"))
-        .map_while(|name| {
-            let known = [
-                ("gzip", Coding::Gzip),
-                ("br", Coding::Brotli),
-                ("deflate", Coding::Deflate),
-                ("x-gzip", Coding::Gzip),
-            ];
-            known
-                .into_iter()
-                .find(|(word, _)| name.eq_ignore_ascii_case(word.as_bytes()))
-                .map(|(_, coding)| coding)
-        })
+}
+
+/// The codings to undo, outermost first, up to the first unknown one.
+fn codings(headers: &HeaderMap) -> impl Iterator<Item = Coding> {
+    coding_names(headers).map_while(|name| {
+        let known = [
+            ("gzip", Coding::Gzip),
+            ("br", Coding::Brotli),
+            ("deflate", Coding::Deflate),
+            ("x-gzip", Coding::Gzip),
+        ];
+        known
+            .into_iter()
+            .find(|(word, _)| name.eq_ignore_ascii_case(word.as_bytes()))
+            .map(|(_, coding)| coding)
+    })
 }
 
 /// A buffer that grows to one byte past the cap, which is how an excess is noticed.
