@@ -46,7 +46,13 @@ mod transport;
 #[cfg(feature = "ureq")]
 pub use sdo_host::Network;
 pub use sdo_host::Stop;
-pub use sdo_proto::*;
+#[cfg(feature = "html")]
+pub use sdo_proto::html;
+pub use sdo_proto::{
+    ApiKind, Billing, Client, ConfigKind, Direct, Driver, Error, ErrorKind, Fetch, Headers, Json,
+    Limiter, Page, Provider, Raw, Request, Response, Result, SansIo, Scrape, ScrapeDo, Secret,
+    Settings, Timestamp, Url, Verdict, Wait, http, machine, redact, route, scrapedo, service,
+};
 
 pub use crate::batch::Results;
 pub use crate::download::Download;
