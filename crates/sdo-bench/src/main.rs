@@ -4,6 +4,7 @@ mod client;
 mod job;
 mod load;
 mod parts;
+mod serve;
 
 use std::path::PathBuf;
 
@@ -20,6 +21,13 @@ enum Command {
         /// A folder of .html files
         pages: PathBuf,
     },
+    /// Time the misses and hits of `sdo serve`, and watch its memory under 1,000 callers
+    Serve {
+        /// The built sdo
+        binary: PathBuf,
+        /// A folder of .html files
+        pages: PathBuf,
+    },
     /// Time large pages, many calls and paging on both drivers, against loopback servers
     Load {
         /// A folder of .html files
@@ -31,6 +39,7 @@ fn main() -> Outcome {
     match Command::parse() {
         Command::Client(job) => client::run(&job),
         Command::Parts { pages } => parts::run(&read_pages(pages)?),
+        Command::Serve { binary, pages } => serve::run(&binary, read_pages(pages)?),
         Command::Load { pages } => load::run(&read_pages(pages)?),
     }
 }

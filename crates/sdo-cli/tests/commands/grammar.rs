@@ -14,6 +14,7 @@ fn help_and_version_need_no_token() {
         ("-v", env!("CARGO_PKG_VERSION")),
         ("--version", env!("CARGO_PKG_VERSION")),
         ("version", concat!("sdo CLI ", env!("CARGO_PKG_VERSION"), "\nsdo library")),
+        ("version --check", "does not look for updates"),
     ] {
         assert!(user.run(&words(command)).exits(0).out.contains(shows), "{command}");
     }

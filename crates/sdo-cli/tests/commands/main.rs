@@ -5,5 +5,6 @@ mod extract;
 mod grammar;
 mod jobs;
 mod scrape;
+mod serve;
 mod user;
 mod via;
