@@ -37,7 +37,8 @@ def gateway(sdo, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     store = tmp_path / "run.db"
     command = [sdo, "serve", "--sandbox", "--store", store, "--listen", "0", "--max-credits", str(CAP)]
-    with subprocess.Popen(command, env=os.environ | {"SDO_SERVE_KEY": KEY}, stderr=subprocess.PIPE, text=True) as server:
+    variables = os.environ | {"SDO_SERVE_KEY": KEY}
+    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(found[1] for line in server.stderr if (found := re.match(r"listening on (\S+)", line)))
             yield Gateway(url, KEY, sdo, store)

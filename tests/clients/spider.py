@@ -1,4 +1,4 @@
-"""A spider that follows five products through the gateway."""
+"""A spider that follows the products through the gateway."""
 
 from urllib.parse import urlencode, urljoin
 
@@ -7,7 +7,6 @@ import scrapy
 
 class Shop(scrapy.Spider):
     name = "shop"
-    custom_settings = {"DEPTH_LIMIT": 4, "TELNETCONSOLE_ENABLED": False}
 
     def through_gateway(self, url):
         query = urlencode({"token": self.key, "url": url, "customHeaders": "true"})
