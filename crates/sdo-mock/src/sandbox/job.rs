@@ -7,8 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sdo_proto::Timestamp;
 use serde_json::{Value, json};
 
+use super::browser::Report;
 use super::scrapedo::{NO_CREDITS, NOT_A_TARGET, plugin_price, target_failed};
-use super::site::{self, Report};
+use super::web::{self, Visit};
 use super::{Gateway, Outcome, price};
 use crate::Reply;
 use crate::params::is_fetchable;
@@ -167,7 +168,8 @@ impl Job {
             return Err(NOT_A_TARGET.to_owned());
         }
         let own = gateway.setup.own_page(target);
-        let head = Reply::new(own.as_ref().map_or(200, |page| page.status));
+        let made_up = || web::page(target, self.visit()).status;
+        let head = Reply::new(own.as_ref().map_or_else(made_up, |page| page.status));
         match gateway.settle(
             target,
             self.price(),
@@ -183,8 +185,8 @@ impl Job {
     fn page(&self, index: usize, own: Option<Reply>) -> Reply {
         let (url, render) = (&self.targets[index], &self.options["Render"]);
         let page = own.unwrap_or_else(|| match self.plugin() {
-            Some(key) => site::listing(key, &self.options["Plugin"]["Params"][index]),
-            None => site::page(url, self.options["Output"] == "markdown"),
+            Some(key) => web::listing(key, &self.options["Plugin"]["Params"][index]),
+            None => web::page(url, self.visit()),
         });
         if render["ReturnJSON"] != true {
             return page;
@@ -203,10 +205,17 @@ impl Job {
         self.options["Plugin"]["Key"].as_str()
     }
 
-    fn price(&self) -> u64 {
+    fn visit(&self) -> Visit {
         let render = &self.options["Render"];
-        let of_page = price(render.is_object() || render == true, self.options["Super"] == true);
-        self.plugin().map_or(of_page, plugin_price)
+        Visit {
+            browser: render.is_object() || render == true,
+            residential: self.options["Super"] == true,
+            markdown: self.options["Output"] == "markdown",
+        }
+    }
+
+    fn price(&self) -> u64 {
+        self.plugin().map_or(price(self.visit()), plugin_price)
     }
 
     fn task_state(&self, index: usize) -> &'static str {

@@ -1,11 +1,12 @@
 //! An emulated gateway that fetches nothing and charges made-up credits.
 
 mod account;
+mod browser;
 mod builder;
 mod job;
 mod job_api;
 mod scrapedo;
-mod site;
+mod web;
 mod zenrows;
 
 use std::sync::{Arc, Mutex};
@@ -20,6 +21,7 @@ pub use self::builder::SandboxBuilder;
 use self::account::{Account, Refused};
 use self::builder::Setup;
 use self::job_api::JobApi;
+use self::web::Visit;
 use crate::params::Params;
 use crate::reply::Delivery;
 use crate::{Reply, Server, TOKEN, lock};
@@ -27,7 +29,8 @@ use crate::{Reply, Server, TOKEN, lock};
 /// Scrape.do and ZenRows on a loopback port, for trying and testing without an account.
 ///
 /// It answers any URL with a made-up product page that depends on the URL alone, and charges for
-/// it by the real price list. It serves plugins, `/info` and the job API too. Its jobs are
+/// it by the real price list. The hosts under `sandbox.example` are sites of other kinds: some block
+/// cheap requests, and some can be crawled. It serves plugins, `/info` and the job API too. Its jobs are
 /// `job-1`, `job-2` and so on, with tasks such as `job-1-task-1`.
 ///
 /// ```
@@ -150,7 +153,7 @@ impl Gateway {
     fn direct(&self, target: &str) -> Reply {
         thread::sleep(self.setup.latency);
         let own = self.setup.next_fault(target).or_else(|| self.setup.own_page(target));
-        own.unwrap_or_else(|| site::page(target, false))
+        own.unwrap_or_else(|| web::page(target, Visit::default()))
     }
 
     /// Fetches `target` in a slot, which is free again before the reply is written. `any_status`
@@ -185,8 +188,8 @@ impl Gateway {
 }
 
 /// The price list that both services have.
-fn price(browser: bool, residential: bool) -> u64 {
-    match (browser, residential) {
+fn price(visit: Visit) -> u64 {
+    match (visit.browser, visit.residential) {
         (false, false) => 1,
         (true, false) => 5,
         (false, true) => 10,

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::account::Refused;
-use super::site::{self, Report};
+use super::browser::Report;
+use super::web::{self, Visit};
 use super::{Gateway, Outcome, price};
 use crate::params::Params;
 use crate::{Reply, TOKEN};
@@ -29,8 +30,12 @@ fn scrape(gateway: &Gateway, params: &Params) -> Reply {
     let Some(url) = params.target() else {
         return refusal(400, NOT_A_TARGET);
     };
-    let price = price(params.flag("render"), params.flag("super"));
-    let made_up = || site::page(url, params.text("output") == "markdown");
+    let visit = Visit {
+        browser: params.flag("render"),
+        residential: params.flag("super"),
+        markdown: params.text("output") == "markdown",
+    };
+    let (price, made_up) = (price(visit), || web::page(url, visit));
     let outcome = gateway.fetch(url, price, params.flag("transparentResponse"), made_up);
     billed(outcome, price, |page| {
         let page = if params.flag("returnJSON") { report(params).around(url, &page) } else { page };
@@ -38,7 +43,7 @@ fn scrape(gateway: &Gateway, params: &Params) -> Reply {
         page.header("Scrape.do-Initial-Status-Code", status)
             .header("Scrape.do-Target-Url", url)
             .header("Scrape.do-Resolved-Url", url)
-            .header("Scrape.do-Request-Id", format!("sandbox-{:08x}", site::hash(url)))
+            .header("Scrape.do-Request-Id", format!("sandbox-{:08x}", web::hash(url)))
     })
 }
 
@@ -54,10 +59,10 @@ fn report(params: &Params) -> Report {
 
 fn plugin(gateway: &Gateway, route: &str, params: &Params) -> Reply {
     let made_up = || match route {
-        "amazon/" => site::page(params.text("url"), false),
+        "amazon/" => web::page(params.text("url"), Visit::default()),
         _ => {
             let own = params.0.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("token"));
-            site::listing(route, &own.cloned().collect::<Value>())
+            web::listing(route, &own.cloned().collect::<Value>())
         }
     };
     let price = plugin_price(route);

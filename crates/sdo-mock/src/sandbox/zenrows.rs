@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::account::Refused;
 use super::scrapedo::{NO_CREDITS, NOT_A_TARGET, WRONG_TOKEN, target_failed};
-use super::{Gateway, Outcome, price, site};
+use super::web::{self, Visit};
+use super::{Gateway, Outcome, browser, price};
 use crate::params::Params;
 use crate::{Reply, TOKEN};
 
@@ -18,8 +19,13 @@ pub(super) fn answer(gateway: &Gateway, params: &Params) -> Reply {
         ("", _) => return problem(401, "AUTH001", "The request has no API key."),
         _ => return problem(401, "AUTH003", WRONG_TOKEN),
     };
-    let price = price(params.flag("js_render"), params.flag("premium_proxy"));
-    let reply = match gateway.fetch(url, price, false, || made_up(url, params)) {
+    let visit = Visit {
+        browser: params.flag("js_render"),
+        residential: params.flag("premium_proxy"),
+        markdown: matches!(params.text("response_type"), "markdown" | "plaintext"),
+    };
+    let price = price(visit);
+    let reply = match gateway.fetch(url, price, false, || made_up(url, visit, params)) {
         Outcome::Paid(page, _) => page
             .header("X-Request-Credits", price)
             .header("X-Request-Cost", format!("{:.3}", price as f64 * DOLLARS_PER_CREDIT))
@@ -33,7 +39,7 @@ pub(super) fn answer(gateway: &Gateway, params: &Params) -> Reply {
         Outcome::Refused(Refused::NoCredits) => problem(402, "AUTH004", NO_CREDITS),
     };
     reply
-        .header("X-Request-Id", format!("sandbox-{:08x}", site::hash(url)))
+        .header("X-Request-Id", format!("sandbox-{:08x}", web::hash(url)))
         .header("Concurrency-Limit", gateway.setup.slots)
         .header("Concurrency-Remaining", gateway.account.free_slots())
 }
@@ -46,15 +52,17 @@ pub(super) fn subscription(gateway: &Gateway, request: &Request) -> Reply {
     Reply::json(json!({"status": "ACTIVE", "plan": {"products": {"api": api}}}))
 }
 
-fn made_up(url: &str, params: &Params) -> Reply {
+fn made_up(url: &str, visit: Visit, params: &Params) -> Reply {
     let extracts = ["css_extractor", "autoparse", "extract", "outputs"];
-    let page = site::page(url, matches!(params.text("response_type"), "markdown" | "plaintext"));
-    if params.flag("json_response") {
+    let page = web::page(url, visit);
+    if page.status != 200 {
+        page
+    } else if params.flag("json_response") {
         Reply::json(json!({"html": String::from_utf8_lossy(&page.body), "xhr": []}))
     } else if params.flag("screenshot") {
-        site::screenshot()
+        browser::screenshot()
     } else if let Some(name) = extracts.into_iter().find(|name| params.get(name).is_some()) {
-        site::listing(name, &json!({"url": url}))
+        web::listing(name, &json!({"url": url}))
     } else {
         page
     }

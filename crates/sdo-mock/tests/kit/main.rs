@@ -4,6 +4,7 @@ mod mock;
 mod recording;
 mod sandbox;
 mod server;
+mod web;
 
 use sdo_proto::machine::Call;
 use sdo_proto::{Driver, Result};

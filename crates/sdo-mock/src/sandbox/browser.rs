@@ -1,4 +1,4 @@
-//! The made-up web: each URL is a product, and always the same one.
+//! What a browser would report beside a page. The sandbox runs none, so all of it is made up.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -8,71 +8,6 @@ use crate::Reply;
 /// One sand-coloured pixel.
 const PNG: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGN4cKABAASkAiHFty1EAAAAAElFTkSuQmCC";
-
-const NOTICE: &str =
-    "The sdo sandbox made this page up. Nothing was fetched, and nothing was paid.";
-const MATERIALS: [&str; 8] =
-    ["Copper", "Walnut", "Linen", "Granite", "Bamboo", "Enamel", "Cork", "Pewter"];
-const THINGS: [&str; 8] = ["kettle", "lamp", "stool", "planter", "tray", "clock", "bowl", "shelf"];
-
-struct Product {
-    name: String,
-    price: String,
-    link: String,
-}
-
-impl Product {
-    fn of(seed: &str) -> Self {
-        let hash = hash(seed) as usize;
-        let (number, cents) = (hash / 64 % 9000 + 1000, hash / 7 % 19_500 + 500);
-        Product {
-            name: format!("{} {} {number}", MATERIALS[hash % 8], THINGS[hash / 8 % 8]),
-            price: format!("${}.{:02}", cents / 100, cents % 100),
-            link: format!("/products/{}", number + 1),
-        }
-    }
-}
-
-/// Unlike the standard hasher, a checksum is the same in every Rust version.
-pub(super) fn hash(text: &str) -> u32 {
-    let mut crc = flate2::Crc::new();
-    crc.update(text.as_bytes());
-    crc.sum()
-}
-
-pub(super) fn page(url: &str, markdown: bool) -> Reply {
-    let Product { name, price, link } = Product::of(url);
-    let url = url.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    if markdown {
-        let text = format!("# {name}\n\n{price}\n\n{NOTICE}\n\n{url}\n\n[Next product]({link})\n");
-        return Reply::typed("text/markdown; charset=utf-8", text);
-    }
-    Reply::html(format!(
-        r#"<!doctype html>
-<html lang="en">
-<head><meta charset="utf-8"><title>{name} | Sandbox shop</title></head>
-<body>
-<h1>{name}</h1>
-<p><span class="price">{price}</span></p>
-<p class="notice">{NOTICE}</p>
-<p class="url">{url}</p>
-<a href="{link}">Next product</a>
-</body>
-</html>
-"#
-    ))
-}
-
-/// What a plugin or an extractor finds, given `params`.
-pub(super) fn listing(route: &str, params: &Value) -> Reply {
-    let results = (1..=3).map(|position| {
-        let Product { name, price, link } = Product::of(&format!("{position} {route} {params}"));
-        let link = format!("https://shop.example{link}");
-        json!({"position": position, "title": name, "price": price, "link": link})
-    });
-    let results: Vec<_> = results.collect();
-    Reply::json(json!({"notice": NOTICE, "route": route, "params": params, "results": results}))
-}
 
 pub(super) fn screenshot() -> Reply {
     Reply::typed("image/png", BASE64_STANDARD.decode(PNG).unwrap_or_default())
