@@ -76,6 +76,7 @@ pub type Response = http::Response<Vec<u8>>;
 pub mod service {
     pub use crate::client::billing::Price;
     pub use crate::client::error::Refusal;
+    pub use crate::client::order::Order;
     pub use crate::client::redact::redact_url;
     pub use crate::client::session::{
         Defaults, ExchangeBuilder, SANDBOX_TOKEN, Session, credential,
@@ -86,7 +87,6 @@ pub mod service {
     pub use crate::page::json::{
         Lenient, config as read_config, read as read_json, read_object as read_json_object,
     };
-    pub use crate::route::provider::Order;
     pub use crate::wire::fields::{body as body_field, millis as millis_field, word as word_field};
     pub use crate::wire::{
         Query, base_url, basic_authentication, encode, header_text, header_value, media_type,

@@ -3,6 +3,7 @@
 pub(crate) mod billing;
 pub(crate) mod error;
 pub(crate) mod macros;
+pub(crate) mod order;
 pub(crate) mod redact;
 pub(crate) mod rules;
 pub(crate) mod session;

@@ -7,8 +7,8 @@ use std::sync::{Arc, LazyLock};
 
 use regex_lite::Regex;
 
-use crate::wire::headers::is_digits;
 use crate::wire::query::encode;
+use crate::wire::query::is_digits;
 
 const MASK: &str = "***";
 

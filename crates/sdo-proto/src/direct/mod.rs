@@ -12,6 +12,7 @@ use http::header::AUTHORIZATION;
 use serde::{Deserialize, Serialize};
 
 use self::classify::{Rules, sendable};
+use crate::client::order::Order;
 use crate::client::redact::Secret;
 use crate::client::session::{Defaults, Session};
 use crate::limit::queue::Limiter;
@@ -20,7 +21,7 @@ use crate::machine::call::Call;
 use crate::machine::receive::Delivery;
 use crate::machine::scrapes::Scrapes;
 use crate::page::dialect::Dialect;
-use crate::route::provider::{Client, Order, Provider};
+use crate::route::provider::{Client, Provider};
 use crate::scrapedo::Output;
 use crate::wire::{self, Headers, basic_authentication, header_value, invalid_target};
 use crate::{Driver, Error, Page, Result, SansIo, Scrape, Settings};

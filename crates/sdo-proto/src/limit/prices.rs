@@ -7,6 +7,7 @@ use std::sync::Arc;
 use url::Url;
 
 use crate::client::billing::Price;
+use crate::wire::plain_host;
 
 /// The table holds at least this many of the latest prices, and at most twice as many.
 pub(super) const PRICES_KEPT: usize = 8192;
@@ -18,10 +19,14 @@ pub(super) const PRICES_KEPT: usize = 8192;
 /// use sdo_proto::machine::site;
 /// assert_eq!(site("https://WWW.Shop.example:8443/kettle"), "shop.example");
 /// assert_eq!(site("https://de.shop.example/kettle"), "de.shop.example");
+/// assert_eq!(site("https://bücher.example./"), "xn--bcher-kva.example");
+/// assert_eq!(site("http://0x7f.1/"), "127.0.0.1");
 /// ```
 pub fn site(url: &str) -> String {
-    let url = Url::parse(url).ok();
-    let host = url.as_ref().and_then(Url::host_str).unwrap_or_default().trim_end_matches('.');
+    let plain = plain_host(url);
+    let parsed = plain.is_none().then(|| Url::parse(url).ok()).flatten();
+    let host =
+        plain.or(parsed.as_ref().and_then(Url::host_str)).unwrap_or_default().trim_end_matches('.');
     host.strip_prefix("www.").unwrap_or(host).to_owned()
 }
 

@@ -1,8 +1,6 @@
 //! What the services that deliver pages have in common.
 
-use http::{HeaderMap, Method};
-
-use crate::client::billing::Price;
+use crate::client::order::Order;
 use crate::client::session::Session;
 use crate::machine::call::Call;
 use crate::machine::driver::Driver;
@@ -62,20 +60,4 @@ pub trait Client<D>: Provider + Clone + 'static {
     {
         self.driver().run(self.page_call(&scrape.into()))
     }
-}
-
-/// A checked request for a page, without credential, base URL or the client's own headers.
-/// Two that are equal in all but the price would fetch the same thing.
-#[derive(Debug, Clone)]
-pub struct Order {
-    /// The method.
-    pub method: Method,
-    /// The encoded query, or for a direct fetch the whole URL.
-    pub target: String,
-    /// The caller's headers.
-    pub headers: HeaderMap,
-    /// The body.
-    pub body: Vec<u8>,
-    /// What it should cost, unless it is free.
-    pub price: Option<Price>,
 }

@@ -25,13 +25,14 @@ use serde::Serialize;
 use self::api::Api;
 use self::classify::telling_spent_credits;
 use self::jobs::Jobs;
+use crate::client::order::Order;
 use crate::client::session::Session;
 use crate::limit::queue::Limiter;
 use crate::machine::batch::Batch;
 use crate::machine::call::Call;
 use crate::machine::scrapes::Scrapes;
 use crate::page::dialect::Dialect;
-use crate::route::provider::{Client, Order, Provider};
+use crate::route::provider::{Client, Provider};
 use crate::{Driver, Page, Request, Result, SansIo, Settings};
 
 /// A Scrape.do client. The driver `D` makes it blocking, async or hand-stepped.

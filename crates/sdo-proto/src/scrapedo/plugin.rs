@@ -12,9 +12,9 @@ use super::check::check_key;
 use super::classify::Rules;
 use super::scrape::{DEAREST, Scrape};
 use crate::client::billing::Price;
+use crate::client::order::Order;
 use crate::limit::prices::Charge;
 use crate::machine::call::Call;
-use crate::route::provider::Order;
 use crate::wire::{Query, is_digits};
 use crate::{Error, Json, Page, Result};
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::Action;
 use crate::client::billing::Price;
-use crate::route::provider::Order;
+use crate::client::order::Order;
 use crate::wire::fields::{body, millis, word};
 use crate::wire::{Headers, Query, check_target};
 use crate::{Json, Result};

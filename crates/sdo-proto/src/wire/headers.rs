@@ -7,6 +7,7 @@ use http::header::{
 use http::{HeaderMap, HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 
+use super::query::is_digits;
 use crate::{Error, Result};
 
 /// A caller's headers. They are checked when the request is built.
@@ -96,30 +97,29 @@ pub fn header_value(what: &str, value: &str) -> Result<HeaderValue> {
     })
 }
 
-/// Whether `text` is one or more ASCII digits.
-pub fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
 /// A header's first value, unless it is empty.
 pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, str>> {
     let value = headers.get(name)?.as_bytes().trim_ascii();
     (!value.is_empty()).then(|| String::from_utf8_lossy(value))
 }
 
-/// A header that occurs exactly once and holds only digits.
+/// A header that occurs exactly once and holds only digits. `name` is in lower case.
 pub(crate) fn integer_header(headers: &HeaderMap, name: &str) -> Option<u64> {
-    let is_signed = headers.get(name)?.as_bytes().contains(&b'-');
-    signed_header(headers, name).filter(|_| !is_signed).map(i64::unsigned_abs)
+    let text = only_value(headers, name).filter(|text| is_digits(text))?;
+    text.parse().ok().map(i64::unsigned_abs)
 }
 
-/// A header that occurs exactly once and holds digits, perhaps after a `-`.
+/// The same, perhaps after a `-`.
 pub(crate) fn signed_header(headers: &HeaderMap, name: &str) -> Option<i64> {
-    let mut values = headers.get_all(name).into_iter();
-    let (text, None) = (values.next()?.to_str().ok()?.trim_ascii(), values.next()) else {
-        return None;
-    };
+    let text = only_value(headers, name)?;
     is_digits(text.strip_prefix('-').unwrap_or(text)).then(|| text.parse().ok())?
+}
+
+fn only_value<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    // A reply has few headers, and looking through them costs less than parsing and hashing a name.
+    let mut values = headers.iter().filter(|(known, _)| known.as_str() == name);
+    let ((_, value), None) = (values.next()?, values.next()) else { return None };
+    Some(value.to_str().ok()?.trim_ascii())
 }
 
 /// The first `Retry-After`, if it is whole seconds. Too many digits give `u64::MAX`.

@@ -8,14 +8,11 @@ pub(crate) mod text;
 pub(crate) mod timestamp;
 mod url;
 
-pub use self::headers::{
-    Headers, header_text, header_value, is_digits, media_type, retry_after_seconds,
-};
+pub use self::headers::{Headers, header_text, header_value, media_type, retry_after_seconds};
 pub(crate) use self::headers::{integer_header, signed_header};
-pub use self::query::{Query, encode};
-pub(crate) use self::url::check_target;
-pub(crate) use self::url::invalid_target;
+pub use self::query::{Query, encode, is_digits};
 pub use self::url::{base_url, basic_authentication, parse_target};
+pub(crate) use self::url::{check_target, invalid_target, plain_host};
 
 use http::{HeaderMap, Method, Uri};
 

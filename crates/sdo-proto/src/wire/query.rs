@@ -71,3 +71,8 @@ impl Query {
         &mut self.0
     }
 }
+
+/// Whether `text` is one or more ASCII digits.
+pub fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}

@@ -2,7 +2,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::headers::is_digits;
+use super::query::is_digits;
 use crate::client::redact::{QuotedUrl, redact_url};
 use crate::{ConfigKind, Error, ErrorKind, Result};
 
@@ -17,15 +17,13 @@ struct Shape<'a> {
 
 /// Checks the string as it is. A target goes to the service unchanged, so nothing is normalised.
 fn shape(url: &str) -> Result<Shape<'_>, &'static str> {
-    if url.chars().any(|c| c == '\\' || c.is_whitespace() || c.is_control()) {
+    // With no early exit, the usual case is checked many bytes at a time.
+    let is_plain =
+        url.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic() & (byte != b'\\'));
+    if !is_plain && url.chars().any(|c| c == '\\' || c.is_whitespace() || c.is_control()) {
         return Err("it holds a space, a backslash or a control character");
     }
-    let (is_https, rest) = match url.split_once("://") {
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("https") => (true, rest),
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("http") => (false, rest),
-        _ => return Err(NOT_HTTP),
-    };
-    let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
+    let (is_https, authority) = authority(url).ok_or(NOT_HTTP)?;
     let address = authority.rsplit('@').next().unwrap_or(authority);
     let host_end = match address.starts_with('[') {
         true => address.find(']').ok_or("its IPv6 address has no closing bracket")? + 1,
@@ -41,6 +39,28 @@ fn shape(url: &str) -> Result<Shape<'_>, &'static str> {
         return Err("its port is not a number from 1 to 65535");
     }
     Ok(Shape { is_https, has_userinfo: address.len() < authority.len(), host })
+}
+
+/// Whether the scheme is `https` and not `http`, and what stands between it and the path.
+fn authority(url: &str) -> Option<(bool, &str)> {
+    let after = |scheme: &str| {
+        url.split_at_checked(scheme.len()).filter(|it| it.0.eq_ignore_ascii_case(scheme))
+    };
+    let (scheme, rest) = after("https://").or_else(|| after("http://"))?;
+    let end = rest.bytes().position(|byte| matches!(byte, b'/' | b'?' | b'#'));
+    Some((scheme.len() == "https://".len(), &rest[..end.unwrap_or(rest.len())]))
+}
+
+/// The host, if a browser would surely leave it as it is. Most are so, and need no parser.
+pub(crate) fn plain_host(url: &str) -> Option<&str> {
+    let (_, host) = authority(url)?;
+    let is_plain = |byte: u8| {
+        byte.is_ascii_lowercase() || byte.is_ascii_digit() || matches!(byte, b'.' | b'-')
+    };
+    // A last label that starts with a digit may make an IP address, and `xn--` must be checked.
+    let last_label = host.rsplit('.').next()?;
+    let is_name = last_label.starts_with(|c: char| c.is_ascii_lowercase()) && !host.contains("--");
+    (is_name && host.bytes().all(is_plain)).then_some(host)
 }
 
 /// The error for a target that cannot be fetched. It shows the URL without its password.

@@ -16,7 +16,7 @@ use ureq::unversioned::transport::{
 
 use super::attempt::Attempt;
 use super::guard::Guard;
-use super::tls::Tls;
+use super::tls::{Tls, bare_host};
 use super::wrapped;
 
 /// ureq looks a name up for every request, on a new thread, even if its pool has a connection.
@@ -106,11 +106,6 @@ fn addresses(details: &ConnectionDetails<'_>) -> Result<ResolvedSocketAddrs, Err
     let mut addresses = details.resolver.empty();
     addresses.push(SocketAddr::new(address, port));
     Ok(addresses)
-}
-
-/// The host, without the brackets of an IPv6 address.
-pub(super) fn bare_host(uri: &Uri) -> &str {
-    uri.host().unwrap_or_default().trim_matches(['[', ']'])
 }
 
 /// Waking it shuts the socket down, which ends a read that blocks on another thread.

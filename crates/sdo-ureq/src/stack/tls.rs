@@ -11,8 +11,6 @@ use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, LazyBuffers, NextTimeout, Transport, TransportAdapter,
 };
 
-use super::connect::bare_host;
-
 /// The most plain text in one record.
 const RECORD: usize = 16 << 10;
 
@@ -75,4 +73,9 @@ impl fmt::Debug for Tls {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Tls").field(&self.stream.sock.inner()).finish()
     }
+}
+
+/// The host, without the brackets of an IPv6 address.
+pub(super) fn bare_host(uri: &sdo_proto::http::Uri) -> &str {
+    uri.host().unwrap_or_default().trim_matches(['[', ']'])
 }
