@@ -4,6 +4,8 @@ mod auth;
 mod extract;
 mod grammar;
 mod jobs;
+#[cfg(unix)]
+mod manual;
 mod scrape;
 mod serve;
 mod user;
