@@ -48,7 +48,9 @@ pub use crate::batch::{Batch, Cause, Estimate, Forecast, Plan, Prepared, Progres
 pub use crate::engine::{Engine, Halt};
 pub use crate::error::{Difference, Error, Result};
 pub use crate::export::{Export, Format, Gaps, Record};
-pub use crate::fetcher::{Ask, Fetched, Fetcher, FetcherSettings, FetcherStatus, Reuse};
+pub use crate::fetcher::{
+    Ask, CappedJobs, Fetched, Fetcher, FetcherSettings, FetcherStatus, Reuse,
+};
 pub use crate::input::{Input, Layout, Row, Rows};
 pub use crate::prune::{Pruned, prune};
 pub use crate::report::{Account, Need, Report};

@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::context::Global;
 use crate::failure::{Failure, Outcome};
 use crate::flags::{self, each_arg};
-use crate::{auth, batch, completion, console, extract, jobs, output, plugin, scrape, serve};
+use crate::{auth, batch, completion, console, extract, jobs, mcp, output, plugin, scrape, serve};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,6 +49,11 @@ pub(crate) enum Command {
     Extract(extract::Command),
     /// Run a local gateway, so that programs in any language pay for each page once
     Serve(Box<serve::Command>),
+    /// Give an agent these tools, through the Model Context Protocol
+    Mcp {
+        #[command(subcommand)]
+        command: Option<mcp::Command>,
+    },
     /// Call one of Scrape.do's ready-made scrapers
     Plugin(plugin::Command),
     /// Show the plan's slots and credits

@@ -14,6 +14,7 @@ mod flags;
 mod input;
 mod interrupt;
 mod jobs;
+mod mcp;
 mod options;
 mod output;
 mod plugin;
@@ -51,6 +52,8 @@ fn run(Cli { global, command, .. }: Cli) -> Outcome {
         Some(Command::Scrape(scrape)) => scrape.run(context()?),
         Some(Command::Extract(extract)) => extract.run(),
         Some(Command::Serve(serve)) => serve.run(context()?),
+        Some(Command::Mcp { command: None }) => args::print_help(Some("mcp")),
+        Some(Command::Mcp { command: Some(command) }) => command.run(context()?),
         Some(Command::Plugin(plugin)) => plugin.run(&context()?),
         Some(Command::Usage) => output::json(&context()?.scrapedo()?.usage()?),
         Some(Command::Account) => output::json(&context()?.scrapedo()?.jobs().me()?),

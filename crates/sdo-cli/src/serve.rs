@@ -21,7 +21,7 @@ A page is used again for 5 minutes, unless --max-age says otherwise. That never 
 Example:  sdo serve --store run.db --max-credits 5000 --cap-period 24h";
 
 /// Enough for a caller's retries.
-const DEFAULT_AGE: Duration = Duration::from_secs(300);
+pub(crate) const DEFAULT_AGE: Duration = Duration::from_secs(300);
 
 /// Twice the queue, so that a caller past that is told so and is not left waiting.
 const MOST_CONNECTIONS: u64 = 8192;

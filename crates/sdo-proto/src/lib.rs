@@ -99,5 +99,6 @@ pub mod service {
 pub mod internal {
     pub use crate::client::rules::{Set, at_most_one, in_range, method_among, need};
     pub use crate::client::settings::given;
+    pub use crate::scrapedo::jobs::spending::{Tariff, Unsettled};
     pub use crate::wire::is_digits;
 }

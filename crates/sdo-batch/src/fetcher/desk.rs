@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sdo_proto::machine::Time;
+use sdo_proto::machine::{Budget, Time};
 use sdo_proto::route::{Climb, Route, Tier};
 use sdo_proto::service::{Dialect, Refusal};
 use sdo_proto::{ApiKind, Billing, Error as CallError, ErrorKind, Page, Verdict};
@@ -105,6 +105,7 @@ impl Desk {
             expired: 0,
         };
         desk.roll_cap()?;
+        desk.keep_to_allowance();
         desk.publish();
         Ok((desk, inbox))
     }
@@ -118,6 +119,11 @@ impl Desk {
             }
             if let Err(error) = self.roll_cap() {
                 self.run.fail(error);
+            }
+            for chore in self.inbox.take_chores() {
+                let answer = chore(self.run.scheduler.budget(), &mut self.run.store);
+                self.publish();
+                answer();
             }
             let released = std::mem::take(&mut self.released);
             self.unanswered -= released.len();
@@ -145,6 +151,15 @@ impl Desk {
             budget.set_spent(budget.spent().saturating_sub(expired));
         }
         Ok(())
+    }
+
+    /// An allowance that is tighter than the store's cap takes its place, counted from nothing.
+    fn keep_to_allowance(&mut self) {
+        let left = self.credits_left().unwrap_or(u64::MAX);
+        if let Some(allowance) = self.settings.allowance.filter(|&credits| credits <= left) {
+            (self.cap, self.settings.cap_period) = (Some(allowance), None);
+            *self.run.scheduler.budget() = Budget::new(self.cap);
+        }
     }
 
     fn publish(&mut self) {

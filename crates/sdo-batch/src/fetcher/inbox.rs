@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sdo_proto::Page;
 
+use super::jobs::Chore;
 use super::{Ask, Fetched, FetcherStatus, closed};
 use crate::engine::Waker;
 
@@ -19,6 +20,7 @@ pub(super) struct Question {
 pub(super) struct Inbox {
     /// `None` once it is closed.
     questions: Mutex<Option<Vec<Question>>>,
+    chores: Mutex<Option<Vec<Chore>>>,
     status: Mutex<FetcherStatus>,
     /// Whether the cap is a rolling one, so that the status changes while nothing happens.
     is_rolling: bool,
@@ -29,6 +31,7 @@ impl Inbox {
     pub(super) fn new(waker: Waker<Page>, is_rolling: bool) -> Self {
         Inbox {
             questions: Mutex::new(Some(Vec::new())),
+            chores: Mutex::new(Some(Vec::new())),
             status: Mutex::default(),
             is_rolling,
             waker,
@@ -51,7 +54,20 @@ impl Inbox {
         lock(&self.questions).as_mut().map(std::mem::take)
     }
 
+    /// Once it is closed, the chore is dropped.
+    pub(super) fn post_chore(&self, chore: Chore) {
+        if let Some(chores) = &mut *lock(&self.chores) {
+            chores.push(chore);
+        }
+        self.waker.wake();
+    }
+
+    pub(super) fn take_chores(&self) -> Vec<Chore> {
+        lock(&self.chores).as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
     pub(super) fn close(&self) {
+        lock(&self.chores).take();
         let unanswered = lock(&self.questions).take();
         unanswered.into_iter().flatten().for_each(|question| (question.answer)(Err(closed())));
         self.waker.wake();

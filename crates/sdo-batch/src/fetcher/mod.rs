@@ -2,6 +2,7 @@
 
 mod desk;
 mod inbox;
+mod jobs;
 
 use std::fmt;
 use std::path::Path;
@@ -14,6 +15,7 @@ use sdo_proto::{Error as CallError, ErrorKind, Page, Scrape};
 
 use self::desk::Desk;
 use self::inbox::{Inbox, Question};
+pub use self::jobs::CappedJobs;
 use crate::Result;
 use crate::engine::{Engine, Halt};
 use crate::store::StoredPage;
@@ -24,6 +26,9 @@ use crate::store::StoredPage;
 pub struct FetcherSettings {
     /// The cap counts only what was spent within this time. By default it counts all.
     pub cap_period: Option<Duration>,
+    /// The most that this fetcher may spend. The store does not remember it, and its own cap holds
+    /// too.
+    pub allowance: Option<u64>,
     /// Whether to wait for another program that has the store, in place of failing.
     pub waits_for_store: bool,
     /// Past this many unanswered calls, the next is refused as a full plan would refuse it.
@@ -32,7 +37,12 @@ pub struct FetcherSettings {
 
 impl Default for FetcherSettings {
     fn default() -> Self {
-        FetcherSettings { cap_period: None, waits_for_store: false, most_waiting: 4096 }
+        FetcherSettings {
+            cap_period: None,
+            allowance: None,
+            waits_for_store: false,
+            most_waiting: 4096,
+        }
     }
 }
 

@@ -17,7 +17,22 @@ impl Store {
                  UNION ALL SELECT run, at, 0, estimated FROM marks)
              WHERE at >= ? AND run IN (SELECT id FROM runs WHERE sandbox = ?)",
         )?;
-        Ok(sum.query_row((millis(since), self.sandbox), |row| row.get::<_, f64>(0))? as u64)
+        let attempts: f64 = sum.query_row((millis(since), self.sandbox), |row| row.get(0))?;
+        let jobs = if since == Time::EPOCH { self.job_credits()? } else { 0 };
+        Ok(jobs.saturating_add(attempts as u64))
+    }
+
+    /// What has gone to jobs whose pages are not in the store.
+    pub(crate) fn job_credits(&self) -> Result<u64> {
+        Ok(self.setting(self.job_setting())?.map_or(0, i64::unsigned_abs))
+    }
+
+    pub(crate) fn set_job_credits(&self, credits: u64) -> Result<()> {
+        self.set(self.job_setting(), signed(credits))
+    }
+
+    fn job_setting(&self) -> &'static str {
+        if self.sandbox { "sandbox_job_credits" } else { "job_credits" }
     }
 
     /// The credits of the attempts after `cursor` that were made before `end`. It moves `cursor`

@@ -76,6 +76,7 @@ CREATE TABLE sites (
     PRIMARY KEY (sandbox, site)
 );
 
+-- job_credits and sandbox_job_credits, which an agent's jobs have cost;
 -- max_credits; expect, a JSON array of fields; and needs_log, which is set in the main file
 -- while newer rows may be in the -wal file.
 CREATE TABLE settings (

@@ -12,13 +12,11 @@ use super::replies::{Account, CreatedJob, Job, JobList};
 use super::spending::Tariff;
 use super::task_result::TaskResult;
 use crate::client::session::ExchangeBuilder;
-use crate::limit::prices::Charge;
 use crate::machine::call::Call;
 use crate::machine::pager::Pager;
 use crate::page::json;
 use crate::scrapedo::api::Api;
 use crate::scrapedo::classify::Rules;
-use crate::scrapedo::plugin;
 use crate::wire::{self, header_value};
 use crate::{Billing, Error, ErrorKind, Json, Result};
 
@@ -31,7 +29,7 @@ impl Api {
             if targets.is_empty() {
                 return Err(Error::invalid("a job needs at least one target"));
             }
-            let tariff = Tariff { each: options.price(), plugin: None };
+            let tariff = Tariff::of_pages(options);
             self.post_job(options.body("Targets", Json::new(targets))?, tariff, targets.to_vec())
         })
     }
@@ -61,7 +59,7 @@ impl Api {
                 )));
             }
             let source = Json::new(&BTreeMap::from([("Key", Json::new(key)), ("Params", list)]));
-            let tariff = Tariff { each: plugin::price(key), plugin: Some(key.to_owned()) };
+            let tariff = Tariff::of_plugin(key);
             self.post_job(
                 options.body("Plugin", source)?,
                 tariff,
@@ -78,7 +76,8 @@ impl Api {
         let (api, ids) = (self.clone(), [job_id, task_id].map(str::to_owned));
         self.get(job_path(&[job_id, task_id]), TaskResult::read).map(move |result| {
             let [job_id, task_id] = &ids;
-            api.unsettled.settle(job_id, task_id, &result, api.session.limiter());
+            let limiter = api.session.limiter();
+            limiter.with_budget(|budget| api.unsettled.settle(job_id, task_id, &result, budget));
             result.hiding(api.session.secret())
         })
     }
@@ -136,10 +135,13 @@ impl Api {
         let (api, exchange) = (self.clone(), self.job_exchange(Method::POST, "/jobs", body)?);
         // It is priced when it is about to be sent, by what is known then.
         let created = Call::with_tick(move |_, _| {
-            let (price, tasks) = (tariff.price_of(&urls, api.session.limiter()), urls.len());
-            let exchange = exchange.costs(Charge::new("", price).via("jobs"));
-            read(exchange, CreatedJob::read).map(move |job| {
-                api.unsettled.open(&job.id, tariff, tasks, price.list);
+            let (charge, credits) = api.session.limiter().with_budget(|budget| {
+                let charge = tariff.job(&urls, budget);
+                let credits = budget.estimate(&charge);
+                (charge, credits)
+            });
+            read(exchange.costs(charge), CreatedJob::read).map(move |job| {
+                api.unsettled.open(&job.id, tariff, urls.len(), credits);
                 job
             })
         });

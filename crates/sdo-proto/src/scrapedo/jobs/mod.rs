@@ -20,7 +20,7 @@ mod harvest;
 mod options;
 mod polling;
 mod replies;
-pub(super) mod spending;
+pub(crate) mod spending;
 mod state;
 mod submit;
 mod task_result;

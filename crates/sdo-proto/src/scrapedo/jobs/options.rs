@@ -96,8 +96,11 @@ impl JobOptions {
 
     /// The price of one target.
     pub(super) fn price(&self) -> Price {
-        let is_on = |key| {
-            self.fields.get(key).is_some_and(|json| !matches!(json.text(), Ok("false" | "null")))
+        // A key in another letter case may be heeded too.
+        let is_on = |name: &str| {
+            self.fields.iter().any(|(key, json)| {
+                key.eq_ignore_ascii_case(name) && !matches!(json.text(), Ok("false" | "null"))
+            })
         };
         Scrape { render: is_on("Render"), super_proxy: is_on("Super"), ..Scrape::default() }.price()
     }
