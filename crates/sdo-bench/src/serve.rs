@@ -14,6 +14,7 @@ use crate::job::Outcome;
 
 const KEY: &str = "local_benchmark";
 const MISSES: usize = 1000;
+const HITS: usize = 10_000;
 const CALLERS: usize = 1000;
 
 pub(crate) fn run(binary: &Path, pages: Vec<String>) -> Outcome {
@@ -42,10 +43,14 @@ pub(crate) fn run(binary: &Path, pages: Vec<String>) -> Outcome {
     let [median, tail] = [50, 99].map(|percent| added[MISSES * percent / 100]);
     println!("a miss adds {median:.2} ms at the median, and {tail:.2} ms at the 99th percentile");
 
+    println!("  the server's CPU for each: {:.2} ms", server.cpu_ms() / MISSES as f64);
+
     let spent = sandbox.books().credits_spent;
     for callers in [1, 8] {
-        let rate = at_once(&server, callers, 20_000 / callers, |call| call % MISSES)?;
+        let before = server.cpu_ms();
+        let rate = at_once(&server, callers, HITS / callers, |call| call % MISSES)?;
         println!("hits from {callers} callers: {rate:.0} a second");
+        println!("  the server's CPU for each: {:.2} ms", (server.cpu_ms() - before) / HITS as f64);
     }
     if sandbox.books().credits_spent != spent {
         return Err("a hit was paid for".into());
@@ -120,6 +125,15 @@ impl Server {
 
     fn caller(&self) -> Outcome<Caller> {
         Caller::connect(&self.address, KEY)
+    }
+
+    /// All that it has used. Unlike a wall time, it holds on a busy machine. Only Linux tells.
+    fn cpu_ms(&self) -> f64 {
+        let stat =
+            fs::read_to_string(format!("/proc/{}/stat", self.process.id())).unwrap_or_default();
+        // User and system time, in hundredths of a second.
+        let ticks = stat.split(' ').skip(13).take(2).filter_map(|field| field.parse::<f64>().ok());
+        ticks.sum::<f64>() * 10.0
     }
 
     /// Only Linux tells.
