@@ -355,7 +355,11 @@ impl Desk {
                 }
             }
         }
-        payer(outcome);
+        // The last step of a climb may be free when the earlier ones were not.
+        payer(outcome.map_err(|error| match error.billing() {
+            Billing::No if credits > 0 => error.with_detail(Billing::Yes(credits)),
+            _ => error,
+        }));
     }
 
     fn credits_left(&mut self) -> Option<u64> {

@@ -147,7 +147,8 @@ impl Fetcher {
         Ok(Fetcher { inbox, desk: Some(desk) })
     }
 
-    /// Gets one page, good or rejected.
+    /// Gets one page, good or rejected. If a free failure ends a climb, what the earlier steps cost
+    /// is the error's [detail](CallError::detail), a [`Billing`](sdo_proto::Billing).
     pub fn fetch(&self, ask: impl Into<Ask>) -> sdo_proto::Result<Fetched> {
         let (sender, answer) = mpsc::sync_channel(1);
         self.fetch_then(ask, move |outcome| drop(sender.send(outcome)));

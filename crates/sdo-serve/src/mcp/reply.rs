@@ -30,7 +30,7 @@ impl Reply {
             // Any other may quote a site or a service.
             _ => reply.fact("error", "the call failed").quoting(error.to_string()),
         };
-        reply.billed("cost", error.billing())
+        reply.billed("cost", error.detail().copied().unwrap_or(error.billing()))
     }
 
     pub(super) fn fact(mut self, name: &'static str, value: impl Display) -> Self {

@@ -91,3 +91,11 @@ fn each_start_has_its_own_cap_within_the_stores() {
     let status = open(&engine);
     assert_eq!((status.cap, status.credits_left), (Some(12), Some(0)));
 }
+
+#[test]
+fn a_climb_that_the_cap_cuts_short_tells_its_cost() {
+    let sandbox = Sandbox::start().unwrap();
+    let shell = json!({"url": "https://shell.sandbox.example/1", "auto": true});
+    let told = Agent::new(&sandbox, 3, None).call("scrape", shell);
+    assert_eq!((told.is_error(), told.credits()), (true, (1, 2)));
+}
