@@ -52,7 +52,7 @@ impl Reach {
 }
 
 enum Decision {
-    Answer(Fetched),
+    Answer(Box<Fetched>),
     Join(i64),
     Fetch(Box<Job<Keeper>>),
 }
@@ -177,7 +177,7 @@ impl Desk {
         let is_full = self.unanswered >= self.settings.most_waiting && !question.has_waited;
         match self.decide(&question) {
             Err(error) => (question.answer)(Err(self.engine.services.redact(call_error(error)))),
-            Ok(Decision::Answer(fetched)) => (question.answer)(Ok(fetched)),
+            Ok(Decision::Answer(fetched)) => (question.answer)(Ok(*fetched)),
             Ok(_) if is_full => {
                 let text = format!("{} calls are waiting already", self.unanswered);
                 let error = CallError::refused(ApiKind::Concurrency, text, Refusal::default());
@@ -235,7 +235,7 @@ impl Desk {
         if standing == Standing::Stands {
             let stored = self.stored(&target)?.filter(|_| likeness == Likeness::Same);
             return stored
-                .map(Decision::Answer)
+                .map(|fetched| Decision::Answer(Box::new(fetched)))
                 .ok_or_else(|| Error::invalid("this page is not in the store"));
         }
         let reader = Keeper((!scrape.is_plugin()).then(|| self.expectations.clone()));
