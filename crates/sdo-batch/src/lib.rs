@@ -38,6 +38,7 @@ mod input;
 mod page_file;
 mod parallel;
 mod prune;
+mod queue;
 mod report;
 pub mod schedule;
 mod services;
@@ -53,5 +54,6 @@ pub use crate::fetcher::{
 };
 pub use crate::input::{Input, Layout, Row, Rows};
 pub use crate::prune::{Pruned, prune};
+pub use crate::queue::{Queue, Submitted};
 pub use crate::report::{Account, Need, Report};
 pub use crate::schedule::{OnDifference, State, Tally};

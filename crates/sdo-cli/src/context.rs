@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use sdo_mock::Sandbox;
+use sdo_mock::{Sandbox, SandboxBuilder};
 use sdo_proto::machine::{Fault, FaultKind, Timeout};
 use sdo_proto::scrapedo::parse_timeout;
 use sdo_proto::{Client, Direct, Provider, Request, ScrapeDo, Settings, http};
@@ -78,7 +78,16 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(global: &Global) -> Outcome<Self> {
-        let start = || Sandbox::builder().demo_jobs().without_books().start().map(Arc::new);
+        Context::with_sandbox(global, Sandbox::builder().demo_jobs())
+    }
+
+    /// For a store, which would take a made-up job for the one of that id that it submitted.
+    pub(crate) fn without_demo_jobs(global: &Global) -> Outcome<Self> {
+        Context::with_sandbox(global, Sandbox::builder())
+    }
+
+    fn with_sandbox(global: &Global, sandbox: SandboxBuilder) -> Outcome<Self> {
+        let start = || sandbox.without_books().start().map(Arc::new);
         let sandbox = global.sandbox.then(start).transpose()?;
         let mut settings = sandbox.as_deref().map_or_else(Settings::new, Sandbox::settings);
         settings.user_agent = Some(concat!("sdo-cli/", env!("CARGO_PKG_VERSION")).to_owned());

@@ -65,7 +65,13 @@ impl Target {
         Target {
             site,
             url: format!("https://{}/{}/1", SITES[site], input.pick(&["p", "blog"])),
-            past: Past { state: State::Pending, tried_at: None, fetched_at: None, was_over: None },
+            past: Past {
+                state: State::Pending,
+                tried_at: None,
+                fetched_at: None,
+                was_over: None,
+                is_submitted: false,
+            },
             steps: Vec::new(),
             mark: None,
             billed: BTreeSet::new(),

@@ -28,7 +28,8 @@ impl Backlog {
     pub(crate) fn new(store: &Store) -> Result<Self> {
         store.db.execute_batch(
             "CREATE TEMP TABLE backlog (place INTEGER PRIMARY KEY, target UNIQUE, standing, url, config,
-                is_taken DEFAULT 0)",
+                is_taken DEFAULT 0);
+             CREATE TEMP TABLE awaited (target INTEGER PRIMARY KEY, config)",
         )?;
         Ok(Backlog { taken: 0, len: 0 })
     }
@@ -72,6 +73,19 @@ impl Backlog {
         };
         store.db.execute("UPDATE backlog SET is_taken = 1 WHERE place = ?", [place])?;
         Ok(Some(queued))
+    }
+
+    /// Keeps the options of a row that a job has, in case it must go on to another route.
+    pub(crate) fn await_job(&self, store: &Store, queued: &Queued) -> Result<()> {
+        let mut insert = store.db.prepare_cached("INSERT OR IGNORE INTO awaited VALUES (?, ?)")?;
+        insert.execute((queued.target, &queued.config))?;
+        Ok(())
+    }
+
+    /// The `config` of the row that awaits this target, if one does.
+    pub(crate) fn awaited(&self, store: &Store, target: i64) -> Result<Option<Option<String>>> {
+        let mut select = store.db.prepare_cached("SELECT config FROM awaited WHERE target = ?")?;
+        Ok(select.query_row([target], |row| row.get(0)).optional()?)
     }
 
     /// Visits all without taking any.

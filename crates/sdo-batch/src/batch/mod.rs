@@ -15,14 +15,17 @@ use sdo_proto::machine::Time;
 use sdo_proto::{Client, Scrape};
 use sdo_ureq::Blocking;
 
-use self::plan::Planner;
+pub(crate) use self::backlog::Queued;
+pub(crate) use self::plan::Planner;
 pub use self::plan::{Estimate, Plan};
 pub use self::prepared::Prepared;
+pub(crate) use self::prepared::{Source, feed};
 use self::stage::{Checker, Stage};
 pub use self::summary::{Cause, Progress, Summary};
 use self::template::Template;
 use crate::engine::{Engine, Limits, Opened, ago, now};
 use crate::input::{Input, Layout, Row};
+use crate::queue::{self, Queue};
 use crate::schedule::{OnDifference, Resending};
 use crate::store::Opening;
 use crate::{Error, Result, target};
@@ -98,6 +101,13 @@ impl Batch {
         self
     }
 
+    /// Sends the rows through Scrape.do's own queue, and collects those that earlier runs sent
+    /// there. The engine must have that one service.
+    pub fn queue(mut self, queue: Queue) -> Self {
+        self.engine.queue = Some(queue);
+        self
+    }
+
     /// Sets [`Engine::resend_uncertain`].
     pub fn resend_uncertain(self, resend: bool) -> Self {
         Batch { engine: self.engine.resend_uncertain(resend), ..self }
@@ -149,6 +159,7 @@ impl Batch {
         stage: impl FnOnce(&Checker<'_>) -> Result<(Stage, Option<Layout>)>,
     ) -> Result<Prepared> {
         let Batch { engine, options, retry_failed, on_difference, skips_invalid } = self;
+        let engine = queue::restrict(engine)?;
         let (started, services) = (now(), &engine.services);
         let template = Template::new(options, services)?;
         let staged = stage(&Checker { engine: &engine, template: &template, skips_invalid });

@@ -10,7 +10,7 @@ use super::backlog::{Backlog, Queued};
 use super::stage::{Stage, Staged};
 use super::template::Template;
 use crate::engine::Engine;
-use crate::schedule::{Resending, Standing};
+use crate::schedule::{Likeness, Resending, Standing};
 use crate::store::{Change, Located, Locator, Store, Want, signed};
 use crate::target::shown_options;
 use crate::{Difference, Error, Result, State};
@@ -28,6 +28,8 @@ pub struct Plan {
     pub standing: u64,
     /// The rows that have no page and are not sent: failed, uncertain or invalid ones.
     pub left: u64,
+    /// The rows that a job has already. Only a run through the [queue](crate::Queue) collects them.
+    pub submitted: u64,
     /// The age of the newest and of the oldest page that stands.
     pub ages: Option<(Duration, Duration)>,
     /// The cap.
@@ -159,6 +161,13 @@ impl Planner {
         }
         let queued =
             Queued { target: target.id, standing, url: url.into(), config: config.map(Into::into) };
+        if standing == Standing::Submitted {
+            self.plan.submitted += 1;
+            if self.engine.queue.is_some() && found.likeness != Likeness::Other {
+                self.backlog.await_job(store, &queued)?;
+            }
+            return Ok(found);
+        }
         if !self.backlog.add(store, &queued)? {
             return Ok(found);
         }

@@ -8,15 +8,34 @@ use super::Forecast;
 use super::backlog::Queued;
 use super::plan::{Plan, Planner};
 use super::summary::{Progress, Summary, count_rows};
-use crate::engine::{Event, Expectations, Halt, Job, Limits, Reader, Run, now};
+use crate::engine::{Engine, Event, Expectations, Halt, Job, Limits, Reader, Run, now};
 use crate::input::Layout;
 use crate::schedule::Appetite;
 use crate::store::Store;
-use crate::{Error, Result, Tally, report};
+use crate::{Error, Result, Submitted, Tally, report};
 
 /// What a front adds to a plain batch: its own reading of each page, and more rows from it.
-pub(crate) trait Source {
+pub(crate) trait Source: Sized {
     type Reader: Reader;
+
+    fn start(
+        &mut self,
+        engine: &Engine,
+        store: Store,
+        limits: Limits,
+    ) -> Result<Run<Self::Reader>> {
+        Run::new(engine, store, limits)
+    }
+
+    /// Gives the run its work. It is called before each wait.
+    fn supply(&mut self, run: &mut Run<Self::Reader>, planner: &mut Planner) -> Result<()> {
+        feed(run, planner, self)
+    }
+
+    /// Why the run ended early, given the engine's reason.
+    fn halt(&mut self, halt: Option<Halt>) -> Option<Halt> {
+        halt
+    }
 
     fn reader(&self, store: &Store, queued: &Queued) -> Result<Self::Reader>;
 
@@ -76,6 +95,9 @@ impl Prepared {
     /// As [`run`](Prepared::run), and calls `observer` at the start and whenever results have
     /// been stored. It should be quick, since no request is sent while it runs.
     pub fn run_with(self, mut observer: impl FnMut(&Progress)) -> Result<Summary> {
+        if let Some(queue) = self.planner.engine.queue.clone() {
+            return queue.run(self, &mut observer);
+        }
         let source = self.expectations.clone();
         self.run_from(source, &mut observer)
     }
@@ -98,18 +120,19 @@ impl Prepared {
         let Prepared { mut store, mut planner, limits, .. } = self;
         let (before, mut halt) = (store.spent(Time::EPOCH)?, None);
         if planner.plan.to_fetch > 0 {
-            let mut run = Run::new(&planner.engine, store, limits)?;
+            let mut run = source.start(&planner.engine, store, limits)?;
             let first = drive(&mut run, &mut planner, &mut source, observer);
             let failure;
             (store, failure) = run.close();
-            halt = failure.or(first);
+            halt = failure.or(source.halt(first));
         }
         let total_credits =
             if planner.plan.to_fetch > 0 { store.spent(Time::EPOCH)? } else { before };
         let (rows, causes) = count_rows(&store)?;
         let sites = if planner.engine.auto { report::sites_of_run(&store)? } else { Vec::new() };
         let credits = total_credits.saturating_sub(before);
-        Ok(Summary { rows, credits, total_credits, plan: planner.plan, causes, sites, halt })
+        let (plan, submitted) = (planner.plan, Submitted::in_store(&store)?);
+        Ok(Summary { rows, credits, total_credits, plan, causes, sites, submitted, halt })
     }
 }
 
@@ -126,7 +149,7 @@ fn drive<S: Source>(
         if shown.replace(requests) != Some(requests) {
             observer(&Progress { requests, credits: run.credits, concurrency: run.slots });
         }
-        if let Err(error) = feed(run, planner, source) {
+        if let Err(error) = source.supply(run, planner) {
             run.fail(error);
         }
         if run.is_idle()
@@ -159,7 +182,11 @@ fn drive<S: Source>(
 }
 
 /// Gives the scheduler as many targets as it can use.
-fn feed<S: Source>(run: &mut Run<S::Reader>, planner: &mut Planner, source: &S) -> Result<()> {
+pub(crate) fn feed<S: Source>(
+    run: &mut Run<S::Reader>,
+    planner: &mut Planner,
+    source: &S,
+) -> Result<()> {
     let mut was_dry = false;
     loop {
         run.dispatch();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::report::Account;
 use crate::store::{ROWS, Store, Word};
-use crate::{Halt, Plan, Result, State, Tally};
+use crate::{Halt, Plan, Result, State, Submitted, Tally};
 
 /// Past this many different errors, new ones are not counted, so that memory stays flat.
 const MOST_CAUSES_COUNTED: usize = 1000;
@@ -38,6 +38,8 @@ pub struct Summary {
     pub causes: Vec<Cause>,
     /// If the engine chose the routes: what each site needed and cost in this run, the dearest first.
     pub sites: Vec<Account>,
+    /// What is still in Scrape.do's queue, if anything is.
+    pub submitted: Option<Submitted>,
     /// Why the run ended early, if it did.
     pub halt: Option<Halt>,
 }

@@ -22,8 +22,9 @@ use sdo_ureq::{Blocking, Stop};
 pub(crate) use self::expect::Expectations;
 pub use self::halt::Halt;
 pub(crate) use self::run::{Event, Job, Limits, Run, Waker};
-pub(crate) use self::worker::{Reader, Reading};
+pub(crate) use self::worker::{Reader, Reading, Reply};
 use crate::Result;
+use crate::queue::Queue;
 use crate::services::{Service, Services};
 use crate::store::{Opening, Store, signed};
 
@@ -45,6 +46,7 @@ pub struct Engine {
     pub(crate) patience: Duration,
     pub(crate) site_interval: Duration,
     pub(crate) listener: Arc<Listener>,
+    pub(crate) queue: Option<Queue>,
     /// For these two, `None` leaves what the store remembers.
     expectations: Option<Expectations>,
     max_credits: Option<Option<u64>>,
@@ -75,6 +77,7 @@ impl Engine {
             patience: Duration::from_secs(25),
             site_interval: Duration::ZERO,
             listener: Arc::new(|_| {}),
+            queue: None,
             expectations: None,
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::page_file::write_page;
-use crate::store::{Attempt, Change, Store};
+use crate::store::{Attempt, Change, JobChange, Store};
 
 /// Room for a large packed page, in the log and again in the main file.
 const RESERVE_PER_SLOT: u64 = 256 << 10;
@@ -25,7 +25,10 @@ pub(super) fn reserve(store: &Path, slots: usize) -> io::Result<File> {
 pub(super) fn salvage(store: &mut Store, changes: &[Change]) -> Option<PathBuf> {
     let mut folder = None;
     // No request went out on a mark that could not be written.
-    for change in changes.iter().filter(|change| !matches!(change, Change::Mark(..))) {
+    for change in changes
+        .iter()
+        .filter(|change| !matches!(change, Change::Mark(..) | Change::Job(JobChange::Mark(..))))
+    {
         let _ = store.checkpoint();
         if let (Err(_), Change::Attempt(attempt)) = (store.commit(|it| it.write(change)), change) {
             // The row stays uncertain, which is all that can be said if this fails too.

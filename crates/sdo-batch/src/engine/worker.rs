@@ -45,13 +45,33 @@ pub(super) struct Request<R> {
     pub(super) reader: R,
 }
 
-pub(super) struct Reply<N> {
+pub(crate) struct Reply<N> {
     pub(super) status: u16,
     pub(super) billing: Billing,
     pub(super) cost: Option<u64>,
     pub(super) final_url: Option<String>,
     pub(super) packed: Packed,
     pub(super) reading: Reading<N>,
+}
+
+impl<N> Reply<N> {
+    /// Packs and judges a page.
+    pub(crate) fn of(
+        page: Page,
+        packer: &Packer,
+        masks: &Masks,
+        reader: &impl Reader<Notes = N>,
+    ) -> Result<Self> {
+        let packed = packer.pack(&page, masks).map_err(|why| page.own(why.into()))?;
+        Ok(Reply {
+            status: page.status().as_u16(),
+            billing: page.billing(),
+            cost: page.cost(),
+            final_url: page.resolved_url().map(|url| masks.text(&url)),
+            packed,
+            reading: reader.read(page),
+        })
+    }
 }
 
 pub(super) enum News<N> {
@@ -123,15 +143,7 @@ impl<R: Reader> Shared<R> {
 
     fn fetch(&self, request: &Request<R>) -> Result<Reply<R::Notes>> {
         let page = self.send(request).or_else(not_found_as_page)?;
-        let packed = self.packer.pack(&page, &request.masks).map_err(|why| page.own(why.into()))?;
-        Ok(Reply {
-            status: page.status().as_u16(),
-            billing: page.billing(),
-            cost: page.cost(),
-            final_url: page.resolved_url().map(|url| request.masks.text(&url)),
-            packed,
-            reading: request.reader.read(page),
-        })
+        Reply::of(page, &self.packer, &request.masks, &request.reader)
     }
 
     fn send(&self, request: &Request<R>) -> Result<Page> {

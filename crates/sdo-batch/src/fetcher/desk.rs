@@ -220,6 +220,12 @@ impl Desk {
             likeness == Likeness::Same && target.past.fetched_at.is_some_and(is_recent);
         let standing = match (standing, target.past.state) {
             _ if *reuse == Reuse::Only => Standing::Stands,
+            (Standing::Submitted, _) if !is_fresh && has_usable_page => Standing::Stands,
+            (Standing::Submitted, _) => {
+                let text =
+                    "not sent, since a job has this page already: a batch with `queue` collects it";
+                return Err(Error::invalid(text));
+            }
             // What was lost was a newer or a dearer page than this call needs.
             (Standing::Stands, State::Uncertain) if !is_fresh && has_usable_page => {
                 Standing::Stands

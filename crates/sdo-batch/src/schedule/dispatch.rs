@@ -138,7 +138,7 @@ impl Scheduler {
         self.commands.push_back(command);
     }
 
-    fn send(
+    pub(super) fn send(
         &mut self,
         mut task: Task,
         offer: Offer,

@@ -45,9 +45,9 @@ pub enum Trouble {
 
 impl Trouble {
     pub(super) fn of(error: &Error) -> Option<Trouble> {
-        use ApiKind::{Auth, Concurrency, Gateway, InsufficientCredits, RateLimited};
+        use ApiKind::{Auth, Concurrency, Expired, Gateway, InsufficientCredits, RateLimited};
         match error.kind() {
-            ErrorKind::TooLarge | ErrorKind::Cancelled => None,
+            ErrorKind::TooLarge | ErrorKind::Cancelled | ErrorKind::Api(Expired) => None,
             _ if error.billing() != Billing::No => Some(Trouble::Lost),
             ErrorKind::Api(Auth | InsufficientCredits) => Some(Trouble::Auth),
             ErrorKind::Api(Concurrency | RateLimited) => Some(Trouble::Busy),

@@ -13,6 +13,7 @@
 //! out, and to count a mark that outlives its process as an uncertain attempt.
 
 mod dispatch;
+mod handover;
 mod health;
 mod lanes;
 mod outcome;

@@ -42,6 +42,8 @@ pub struct Past {
     pub fetched_at: Option<Time>,
     /// The size cap that its last reply was over.
     pub was_over: Option<u64>,
+    /// Whether it is a task of a job whose result is not yet stored.
+    pub is_submitted: bool,
 }
 
 /// How what was bought compares with what is asked. Routes do not count.
@@ -68,12 +70,21 @@ pub enum Standing {
     Retry,
     /// The user must choose.
     Differs,
+    /// It sends nothing, since a job has the target. A run through the queue collects it.
+    Submitted,
 }
 
 impl Resending {
     /// What to do with a target that has this past.
     pub fn standing(&self, past: &Past, likeness: Likeness) -> Standing {
         let is_same_target = likeness != Likeness::Other;
+        if past.is_submitted {
+            return match self.on_difference {
+                OnDifference::Refetch if !is_same_target => Standing::Fetch,
+                OnDifference::Ask if !is_same_target && !self.failed => Standing::Differs,
+                _ => Standing::Submitted,
+            };
+        }
         if is_same_target && past.was_over.is_some_and(|cap| cap >= self.size_cap) {
             return Standing::Stands;
         }

@@ -10,12 +10,13 @@ use crate::{Error, Result};
 
 impl Store {
     /// The credits of all attempts from `since` on. Real ones and the sandbox's are kept apart.
+    /// A task that is not yet collected counts however old it is.
     pub(crate) fn spent(&self, since: Time) -> Result<u64> {
         let mut sum = self.db.prepare_cached(
             "SELECT total(charged + estimated) FROM
                 (SELECT run, at, charged, estimated FROM attempts
-                 UNION ALL SELECT run, at, 0, estimated FROM marks)
-             WHERE at >= ? AND run IN (SELECT id FROM runs WHERE sandbox = ?)",
+                 UNION ALL SELECT run, iif(job IS NULL, at, ?1), 0, estimated FROM marks)
+             WHERE at >= ?1 AND run IN (SELECT id FROM runs WHERE sandbox = ?2)",
         )?;
         let attempts: f64 = sum.query_row((millis(since), self.sandbox), |row| row.get(0))?;
         let jobs = if since == Time::EPOCH { self.job_credits()? } else { 0 };

@@ -6,7 +6,7 @@ use sdo_proto::route::{Offer, Route, Signal, Tier};
 
 use super::packed::{Packed, StoredPage};
 use super::rows::unfinished;
-use super::{Store, Target, Word, millis, signed};
+use super::{JobChange, Store, Target, Word, millis, signed};
 use crate::schedule::Entry;
 use crate::target::Key;
 use crate::{Result, State};
@@ -18,6 +18,8 @@ pub(crate) enum Change {
     /// It did not, or it was turned away for free.
     Unmark(i64),
     Attempt(Box<Attempt>),
+    /// The targets of one job change together.
+    Job(JobChange),
     /// It ends in this state with no further attempt, and if it had none, for this reason.
     Settle {
         target: i64,
@@ -92,6 +94,7 @@ impl Store {
                 params![state.as_str(), error, millis(*at), target],
             )?,
             Change::Attempt(attempt) => return self.add_attempt(attempt),
+            Change::Job(change) => return self.write_job(change),
         };
         Ok(())
     }
@@ -159,7 +162,8 @@ impl Store {
         self.note_price(&attempt.site, entry)
     }
 
-    /// A mark that is there when the store is opened was left by a run that died.
+    /// A mark that is there when the store is opened was left by a run that died. A job outlives
+    /// its run, and so do its marks.
     pub(super) fn settle_old_marks(&self) -> Result<()> {
         let before: i64 =
             self.db.query_row("SELECT coalesce(max(id), 0) FROM attempts", [], |row| row.get(0))?;
@@ -167,7 +171,7 @@ impl Store {
             "INSERT INTO attempts (target, previous, run, at, service, tier, list_price, outcome,
                 charged, estimated, error)
              SELECT target, last, run, at, service, tier, list_price, 'lost', 0, estimated, ?
-             FROM marks CROSS JOIN targets ON id = target",
+             FROM marks CROSS JOIN targets ON id = target WHERE job IS NULL",
             [unfinished!()],
         )?;
         self.db.execute(
@@ -176,7 +180,7 @@ impl Store {
              FROM attempts AS new WHERE new.id > ? AND targets.id = target",
             [before],
         )?;
-        self.db.execute("DELETE FROM marks", [])?;
+        self.db.execute("DELETE FROM marks WHERE job IS NULL", [])?;
         Ok(())
     }
 

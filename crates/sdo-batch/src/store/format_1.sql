@@ -37,7 +37,7 @@ CREATE TEMP VIEW attempts AS SELECT
     error, NULL AS final_url, NULL AS size_cap
     FROM main.requests WHERE state != 'pending';
 
-CREATE TEMP TABLE marks (target INTEGER PRIMARY KEY, run, at, service, tier, list_price, estimated);
+CREATE TEMP TABLE marks (target INTEGER PRIMARY KEY, run, at, service, tier, list_price, estimated, job);
 
 CREATE TEMP VIEW runs AS
     SELECT 1 + sandbox AS id, (SELECT first_time FROM old_facts) AS started_at, sandbox

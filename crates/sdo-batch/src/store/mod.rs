@@ -7,6 +7,7 @@ mod accounts;
 mod attempts;
 mod file;
 mod format;
+mod jobs;
 mod lock;
 mod packed;
 mod rows;
@@ -22,6 +23,7 @@ use sdo_proto::machine::Time;
 
 pub(crate) use self::attempts::{Attempt, Change, Mark};
 pub(crate) use self::file::open_to_read;
+pub(crate) use self::jobs::{JobChange, JobRecord, JobTask};
 use self::lock::Lock;
 pub(crate) use self::packed::{Masks, Packed, Packer, StoredPage};
 pub(crate) use self::rows::{ATTEMPTS, HISTORY, ROWS, UNLISTED_ROWS, is_sandbox};

@@ -11,15 +11,20 @@ macro_rules! unfinished {
 pub(super) use unfinished;
 
 /// A query over `targets` and `marks`, whose columns are `id`, `key`, `state`, `error`, `last` and
-/// `page`, and then the given ones. A marked target is uncertain, and one that the latest batch
-/// has yet to fetch again is pending.
+/// `page`, and then the given ones. A marked target is uncertain, unless it is in a job. That,
+/// and one that the latest batch has yet to fetch again, is pending.
 macro_rules! rows {
     ($fault:literal, $rest:literal) => {
         concat!(
             "SELECT id, key,
-                CASE WHEN id IS NULL THEN 'failed' WHEN marks.target IS NOT NULL THEN 'uncertain'
+                CASE WHEN id IS NULL THEN 'failed' WHEN job IS NOT NULL THEN 'pending'
+                    WHEN marks.target IS NOT NULL THEN 'uncertain'
                     WHEN due = (SELECT run FROM input) THEN 'pending' ELSE state END AS state,
-                iif(marks.target IS NULL, coalesce(", $fault, ", error), '", unfinished!(), "') AS error,
+                iif(marks.target IS NULL, coalesce(",
+            $fault,
+            ", error), iif(job IS NULL, '",
+            unfinished!(),
+            "', NULL)) AS error,
                 iif(marks.target IS NULL, last, NULL) AS last, page, ",
             $rest
         )
@@ -51,7 +56,8 @@ pub(crate) const HISTORY: &str = concat!(
             CASE outcome WHEN 'good' THEN 'done' WHEN 'lost' THEN 'uncertain' WHEN 'refused' THEN 'failed'
                 WHEN 'declined' THEN 'failed' ELSE 'rejected' END AS state,
             iif(outcome IN ('lost', 'refused', 'declined'), NULL, id) AS page FROM attempts
-        UNION ALL SELECT target, NULL, '", unfinished!(), "', 'uncertain', NULL FROM marks) AS sent
+        UNION ALL SELECT target, NULL, iif(job IS NULL, '", unfinished!(), "', NULL),
+            iif(job IS NULL, 'uncertain', 'pending'), NULL FROM marks) AS sent
      CROSS JOIN targets ON id = sent.target
      LEFT JOIN (SELECT target, min(position), url, cells, options FROM input_rows GROUP BY target) AS listed
         ON listed.target = id

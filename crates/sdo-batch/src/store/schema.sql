@@ -41,7 +41,8 @@ CREATE TABLE attempts (
 );
 CREATE INDEX unpriced_attempts ON attempts (target) WHERE estimated > 0;
 
--- Each paid send that is under way. One that outlives its run becomes a lost attempt.
+-- Each paid send that is under way. One that outlives its run becomes a lost attempt, unless it is
+-- a task of a job.
 CREATE TABLE marks (
     target     INTEGER PRIMARY KEY REFERENCES targets,
     run        INTEGER NOT NULL REFERENCES runs,
@@ -49,8 +50,25 @@ CREATE TABLE marks (
     service    TEXT NOT NULL,
     tier       TEXT NOT NULL,
     list_price INTEGER NOT NULL,
-    estimated  INTEGER NOT NULL
+    estimated  INTEGER NOT NULL,
+    job        INTEGER REFERENCES jobs,  -- this and the rest are NULL unless it is a task
+    task       TEXT,                     -- the service's id for it, once that is known
+    sent_url   TEXT,                     -- as the job spells it
+    reserved   INTEGER,                  -- the most that it should cost, which the cap counts
+    is_first   INTEGER                   -- 1 if it is the first step of its climb
 );
+CREATE INDEX tasks ON marks (job) WHERE job IS NOT NULL;
+
+-- Each submission to Scrape.do's queue. None is ever removed, so that no job is adopted twice.
+CREATE TABLE jobs (
+    number     INTEGER PRIMARY KEY,
+    run        INTEGER NOT NULL REFERENCES runs,
+    at         INTEGER NOT NULL,
+    account    BLOB NOT NULL,            -- 4 bytes of a hash of the token
+    browser    TEXT,                     -- the browser's options, if one takes its pages
+    id         TEXT                      -- the service's id for it, once that is known
+);
+CREATE INDEX job_ids ON jobs (id);
 
 CREATE TABLE runs (
     id         INTEGER PRIMARY KEY,

@@ -21,7 +21,8 @@ const CROWD: usize = 16;
 
 const SELECT: &str = "SELECT id, key, url, view, fragment, browser, last, climb, page, error,
     state, tried_at, (SELECT at FROM attempts WHERE id = page),
-    (SELECT size_cap FROM attempts WHERE id = last) FROM targets";
+    (SELECT size_cap FROM attempts WHERE id = last),
+    EXISTS (SELECT 1 FROM marks WHERE marks.target = targets.id AND job IS NOT NULL) FROM targets";
 
 /// A row of `targets`.
 #[derive(Debug, Clone)]
@@ -74,13 +75,14 @@ impl Target {
             tried_at: row.get::<_, Option<_>>(11)?.map(time),
             fetched_at: row.get::<_, Option<_>>(12)?.map(time),
             was_over: row.get::<_, Option<_>>(13)?.map(i64::unsigned_abs),
+            is_submitted: row.get(14)?,
         };
         let (id, key, url, view, fragment, browser, last, climb, page, error) = row.try_into()?;
         Ok(Target { id, key, url, view, fragment, browser, last, climb, page, error, past })
     }
 
     fn is_bought(&self) -> bool {
-        self.page.is_some() || self.past.state == State::Uncertain
+        self.page.is_some() || self.past.state == State::Uncertain || self.past.is_submitted
     }
 
     fn likeness(&self, want: &Want<'_>) -> Likeness {
@@ -151,7 +153,13 @@ impl Store {
             climb: None,
             page: None,
             error: None,
-            past: Past { state: State::Pending, tried_at: None, fetched_at: None, was_over: None },
+            past: Past {
+                state: State::Pending,
+                tried_at: None,
+                fetched_at: None,
+                was_over: None,
+                is_submitted: false,
+            },
         })
     }
 }
@@ -209,7 +217,8 @@ impl Locator {
         if let Some(bought) = relatives.iter().find(|it| it.is_bought()) {
             let found = Located::of(bought.clone(), want, rules);
             had_choice = found.had_choice;
-            let is_sent = !matches!(found.standing, Standing::Stands | Standing::Differs);
+            let is_sent =
+                matches!(found.standing, Standing::Fetch | Standing::Resume | Standing::Retry);
             if found.likeness != Likeness::Other || !is_sent {
                 return self.take(store, found, want);
             }

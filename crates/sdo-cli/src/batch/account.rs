@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use sdo_batch::{Account, Forecast, Halt, Plan, State, Summary, Tally};
+use sdo_batch::{Account, Forecast, Halt, Plan, State, Submitted, Summary, Tally};
+use sdo_proto::Timestamp;
 
 use crate::console;
 use crate::engine::shown_age;
-use crate::failure::{AUTH, Failure, NOT_ALL_DONE, Outcome};
+use crate::failure::{AUTH, Failure, NOT_ALL_DONE, Outcome, STILL_RUNNING};
 use crate::flags::naming_flags;
 use crate::interrupt::INTERRUPTED;
 
@@ -17,6 +18,12 @@ pub(super) fn forecast(Forecast { plan, estimate, .. }: &Forecast) -> Vec<String
     lines.push(stood(plan).unwrap_or_else(|| "stored: no row has a page that stands".into()));
     if plan.left > 0 {
         lines.push(format!("not sent: {} failed or uncertain", count(plan.left, "row")));
+    }
+    if plan.submitted > 0 {
+        lines.push(format!(
+            "in the queue: {}, which --queue collects",
+            count(plan.submitted, "row")
+        ));
     }
     lines.push(format!(
         "price: {} credits likely, {} at the highest",
@@ -49,6 +56,7 @@ pub(super) fn close(summary: &Summary, took: Duration, was_interrupted: bool) ->
         took.as_secs_f64()
     ));
     stood(&summary.plan).into_iter().chain(needs(&summary.sites)).for_each(console::say);
+    summary.submitted.iter().map(in_queue).for_each(console::say);
     for (state, advice) in advice(summary) {
         console::say(advice);
         for cause in summary.causes.iter().filter(|cause| cause.state == state) {
@@ -62,9 +70,21 @@ pub(super) fn close(summary: &Summary, took: Duration, was_interrupted: bool) ->
     match &summary.halt {
         _ if was_interrupted => Err(Failure::silent(INTERRUPTED)),
         Some(Halt::Auth(_)) => Err(Failure::silent(AUTH)),
+        None | Some(Halt::Budget(_)) if summary.submitted.is_some_and(|it| it.is_detached) => {
+            Err(Failure::silent(STILL_RUNNING))
+        }
         None if summary.is_complete() => Ok(()),
         _ => Err(Failure::silent(NOT_ALL_DONE)),
     }
+}
+
+fn in_queue(submitted: &Submitted) -> String {
+    format!(
+        "queue: {} submitted and not yet collected: run the same command with --queue before {}, \
+         when the first results expire",
+        count(submitted.tasks, "page"),
+        Timestamp::from(submitted.expires_at)
+    )
 }
 
 fn stood(plan: &Plan) -> Option<String> {
@@ -131,8 +151,9 @@ fn advice(summary: &Summary) -> Vec<(State, String)> {
         ""
     };
     let Tally { rejected, failed, uncertain, pending, .. } = summary.rows;
+    let unsent = pending.saturating_sub(summary.submitted.map_or(0, |it| it.tasks));
     let all = [
-        (pending, State::Pending, format!("pending rows: {go_on}")),
+        (unsent, State::Pending, format!("pending rows: {go_on}")),
         (
             rejected,
             State::Rejected,

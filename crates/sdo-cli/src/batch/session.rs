@@ -52,17 +52,13 @@ pub(super) struct Session {
 }
 
 impl RunFlags {
-    pub(super) fn begin(&self, global: &Global) -> Outcome<(Session, Batch)> {
-        self.begin_with(global, |engine, _| Ok(engine))
-    }
-
     pub(super) fn begin_with(
         &self,
         global: &Global,
         adjust: impl FnOnce(Engine, &Context) -> Outcome<Engine>,
     ) -> Outcome<(Session, Batch)> {
         let (interrupt, began) = (Interrupt::listen()?, Instant::now());
-        let mut context = Context::new(global)?;
+        let mut context = Context::without_demo_jobs(global)?;
         context.needs_token = !self.dry_run;
         self.pace.apply(&mut context);
         let engine = adjust(self.engine.engine(&context)?.drain_on(&interrupt.stop), &context)?;

@@ -39,6 +39,7 @@ pub struct Harvest {
     concurrency: usize,
     passes_missing_jobs: bool,
     job_ids: Vec<String>,
+    feed: Option<Box<Feed>>,
     polling: Polling,
     is_polling: bool,
     /// Tasks that have ended and are still to be fetched, each with its job's id.
@@ -53,6 +54,8 @@ pub struct Harvest {
     failure: Option<Error>,
     is_over: bool,
 }
+
+type Feed = dyn FnMut() -> Option<(String, Vec<String>)> + Send + Sync;
 
 enum Slot {
     Fetching,
@@ -79,6 +82,7 @@ impl Harvest {
             concurrency: DEFAULT_CONCURRENCY,
             passes_missing_jobs: false,
             job_ids: Vec::new(),
+            feed: None,
             polling: Polling::new(wait),
             is_polling: false,
             ended: VecDeque::new(),
@@ -109,6 +113,16 @@ impl Harvest {
         self.polling.add(job_id.to_owned(), stored.into_iter().collect());
     }
 
+    /// Asks `feed` for more jobs to [`add`](Harvest::add) whenever a call could start, so that jobs
+    /// can join while a driver runs the harvest. It must not block, and gives `None` if it has none now.
+    pub fn fed_by(
+        mut self,
+        feed: impl FnMut() -> Option<(String, Vec<String>)> + Send + Sync + 'static,
+    ) -> Self {
+        self.feed = Some(Box::new(feed));
+        self
+    }
+
     /// Adds these jobs whole, each once.
     pub(super) fn with_jobs(mut self, job_ids: Vec<String>) -> Self {
         let mut distinct = BTreeSet::new();
@@ -130,6 +144,9 @@ impl Harvest {
 
     /// A call that should begin now. Only the last one can fail, with what has ended the harvest.
     pub fn start(&mut self) -> Option<Call<Answer>> {
+        while let Some((job_id, stored)) = self.feed.as_mut().and_then(|feed| feed()) {
+            self.add(&job_id, stored);
+        }
         let most_held = self.concurrency.saturating_mul(2);
         if self.fetching < self.concurrency
             && self.window.len() < most_held

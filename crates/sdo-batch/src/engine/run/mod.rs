@@ -8,6 +8,9 @@
 //! A front repeats: [`submit`](Run::submit) and [`dispatch`](Run::dispatch), [`wait`](Run::wait),
 //! take the [`events`](Run::events), [`commit`](Run::commit).
 
+mod finish;
+mod relay;
+
 use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
@@ -15,15 +18,16 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::time::Duration;
 
 use sdo_proto::machine::{Budget, Time};
-use sdo_proto::route::{Advice, Climb, Offer, Route, Signal};
+use sdo_proto::route::{Advice, Climb, Offer, Route};
 use sdo_proto::{Error as CallError, ErrorKind, Scrape, Verdict};
 use sdo_ureq::{Driver, Stop};
 
-use super::worker::{News, Reader, Reply, Request, Workers};
+use super::worker::{News, Reader, Request, Workers};
 use super::{Engine, Halt, now, rescue};
-use crate::schedule::{Command, Entry, Outcome, Policy, Scheduler, Standing, Task, Trouble};
-use crate::store::{Attempt, Change, Mark, Masks, Store, Target};
-use crate::target::{Key, Profile};
+use crate::schedule::{Command, Policy, Scheduler, Standing, Task, Trouble};
+use crate::services::Service;
+use crate::store::{Change, Mark, Masks, Store, Target};
+use crate::target::Key;
 use crate::{Error, Result, State};
 
 /// With nothing in flight, no worker would bring the news of a stop signal.
@@ -82,6 +86,8 @@ pub(crate) struct Run<R: Reader> {
     news: (Sender<News<R::Notes>>, Receiver<News<R::Notes>>),
     changes: Vec<Change>,
     grants: Vec<SyncSender<()>>,
+    /// If the front does the sending: the targets that it has yet to take.
+    relayed: Option<Vec<i64>>,
     changed_sites: BTreeSet<String>,
     stop: Stop,
     /// Why the store cannot be written, and how many of `changes` it took all the same.
@@ -96,6 +102,10 @@ struct Active<R> {
     scrape: Scrape,
     reader: R,
     is_auto: bool,
+    /// Whether its next step is the first of its climb.
+    is_first: bool,
+    /// The browser's options of a send that an earlier run began.
+    adopted_browser: Option<String>,
     /// The route that it was last sent by, and what to count if no reply tells.
     sent: Option<(Offer, u64)>,
     stored_state: State,
@@ -106,14 +116,23 @@ struct Active<R> {
 impl<R: Reader> Run<R> {
     /// The store must have been started. This asks each service for its slots.
     pub(crate) fn new(engine: &Engine, store: Store, limits: Limits) -> Result<Self> {
+        Run::with_slots(engine, store, limits, Service::settle_slots)
+    }
+
+    fn with_slots(
+        engine: &Engine,
+        store: Store,
+        limits: Limits,
+        slots: impl Fn(&Service) -> usize,
+    ) -> Result<Self> {
         let (stop, news) = (Stop::new(), mpsc::channel());
         let engine = engine.clone().drain_on(&stop);
         let services: Vec<_> =
-            engine.services.0.iter().map(|it| (it.provider.name(), it.settle_slots())).collect();
+            engine.services.0.iter().map(|it| (it.provider.name(), slots(it))).collect();
         let slots = services.first().map_or(1, |&(_, slots)| slots);
         let in_flight = limits.targets.map_or(slots, |count| count.min(slots as u64) as usize);
         let mut budget = Budget::new(limits.cap);
-        budget.set_spent(store.spent(limits.since)?);
+        budget.set_spent(store.spent(limits.since)?.saturating_add(store.uncollected()?.margin()));
         let policy = Policy {
             services,
             patience: engine.patience,
@@ -134,6 +153,7 @@ impl<R: Reader> Run<R> {
             news,
             changes: Vec::new(),
             grants: Vec::new(),
+            relayed: None,
             changed_sites: BTreeSet::new(),
             stop,
             failure: None,
@@ -146,6 +166,12 @@ impl<R: Reader> Run<R> {
     }
 
     pub(crate) fn submit(&mut self, job: Job<R>) -> Result<()> {
+        let task = self.activate(job)?;
+        self.scheduler.offer(task);
+        Ok(())
+    }
+
+    fn activate(&mut self, job: Job<R>) -> Result<Task> {
         let Job { target, standing, scrape, mut climb, reader } = job;
         let (site, is_auto) = (climb.site().to_owned(), climb.is_auto());
         self.recall(&site, &climb)?;
@@ -164,19 +190,20 @@ impl<R: Reader> Run<R> {
             scrape,
             reader,
             is_auto,
+            is_first: climb.steps().is_empty(),
+            adopted_browser: None,
             sent: None,
             stored_state,
             error: None,
             credits: 0,
         };
         self.jobs.insert(target.id, job);
-        self.scheduler.offer(Task::new(target.id, climb, stored_state == State::Uncertain));
-        Ok(())
+        Ok(Task::new(target.id, climb, stored_state == State::Uncertain))
     }
 
     /// Carries out all that the scheduler has to say.
     pub(crate) fn dispatch(&mut self) {
-        if self.engine.services.0.iter().any(|service| service.driver.is_stopped()) {
+        if self.is_draining() {
             self.scheduler.close();
         }
         while let Some(command) = self.scheduler.poll(now()) {
@@ -317,6 +344,9 @@ impl<R: Reader> Run<R> {
         let (job, services) = (self.jobs.get_mut(&target), &self.engine.services);
         let Some((job, service)) = job.zip(services.named(offer.route.service)) else { return };
         job.sent = Some((offer, estimate));
+        if let Some(relayed) = &mut self.relayed {
+            return relayed.push(target);
+        }
         let request = Request {
             target,
             service: service.clone(),
@@ -367,85 +397,9 @@ impl<R: Reader> Run<R> {
                     Err(CallError::new(ErrorKind::Io, "sdo panicked")
                         .with_billing(sdo_proto::Billing::Maybe))
                 });
-                self.finish(target, outcome.map_err(|error| self.engine.services.redact(error)));
+                self.finish(target, outcome);
             }
             News::Wake => {}
-        }
-    }
-
-    fn finish(&mut self, target: i64, outcome: sdo_proto::Result<Reply<R::Notes>>) {
-        let told = match &outcome {
-            Ok(reply) => Outcome::Page(Signal::of_page(&reply.reading.verdict), reply.billing),
-            Err(error) => Outcome::Error(error),
-        };
-        let entry = self.scheduler.finished(target, told, now());
-        let Some((entry, job)) = entry.zip(self.jobs.get_mut(&target)) else {
-            return self.changes.push(Change::Unmark(target));
-        };
-        let mut attempt = job.attempt(target, entry, self.engine.services.mask(&job.scrape.url));
-        job.error = outcome.as_ref().err().cloned();
-        match outcome {
-            Ok(Reply { status, cost, final_url, packed, reading, .. }) => {
-                let (verdict, route) = (reading.verdict, entry.offer.route);
-                let profile = route.tier.renders().then(|| Profile::browser_of(&job.scrape));
-                attempt.error = (!verdict.is_good()).then(|| verdict.to_string());
-                (attempt.status, attempt.cost, attempt.final_url) = (Some(status), cost, final_url);
-                (attempt.page, attempt.browser, attempt.is_listing) =
-                    (Some(packed), profile, reading.is_listing);
-                self.events.push(Event::Page { target, route, verdict, notes: reading.notes });
-            }
-            Err(error) => {
-                let masks = Masks::new(std::iter::empty(), &job.scrape);
-                attempt.error = Some(masks.text(&error.to_string()));
-                attempt.status = error.status().map(|status| status.as_u16());
-                attempt.cost = error.cost().or(Some(entry.charged).filter(|&credits| credits > 0));
-                let is_too_large = error.kind() == ErrorKind::TooLarge;
-                attempt.size_cap = is_too_large.then(|| self.engine.services.size_cap());
-            }
-        }
-        let credits = entry.charged.saturating_add(entry.estimated);
-        (job.stored_state, job.credits) = (entry.state, job.credits.saturating_add(credits));
-        self.credits = self.credits.saturating_add(credits);
-        if job.is_auto {
-            self.changed_sites.insert(job.site.clone());
-        }
-        self.revalue(&attempt);
-        self.changes.push(Change::Attempt(Box::new(attempt)));
-    }
-
-    /// A site that turns out dear has also charged that much for the replies that were lost.
-    fn revalue(&mut self, attempt: &Attempt) {
-        if attempt.entry.charged <= attempt.entry.offer.list_price() || self.has_failed() {
-            return;
-        }
-        let Attempt { site, entry, .. } = attempt;
-        match self.store.hold().and_then(|()| self.store.revalue(site, entry, self.limits.since)) {
-            Ok(more) => {
-                let budget = self.scheduler.budget();
-                budget.set_spent(budget.spent().saturating_add(more));
-            }
-            Err(error) => self.fail(error),
-        }
-    }
-}
-
-impl<R> Active<R> {
-    fn attempt(&self, target: i64, entry: Entry, url: String) -> Attempt {
-        Attempt {
-            target,
-            key: self.key,
-            url,
-            site: self.site.clone(),
-            entry,
-            at: now(),
-            status: None,
-            cost: None,
-            error: None,
-            final_url: None,
-            size_cap: None,
-            browser: None,
-            is_listing: false,
-            page: None,
         }
     }
 }
