@@ -24,12 +24,13 @@
 //! between runs. A paid request is marked on the disk just before it is sent: after a crash it is
 //! [uncertain](State::Uncertain), and is sent again only [on request](Batch::resend_uncertain).
 //!
-//! An [`Engine`] adds more services, automatic routes, expectations and a greatest age. A [`Batch`]
-//! and a [`Fetcher`] are fronts on it, and [`schedule`] is its pure heart.
+//! An [`Engine`] adds more services, automatic routes, expectations and a greatest age. A [`Batch`],
+//! a [`Crawl`] and a [`Fetcher`] are fronts on it, and [`schedule`] is its pure heart.
 //!
 //! A run blocks, and uses threads. In an async program, call it from a blocking task.
 
 mod batch;
+mod crawl;
 mod engine;
 mod error;
 mod export;
@@ -46,6 +47,7 @@ mod store;
 mod target;
 
 pub use crate::batch::{Batch, Cause, Estimate, Forecast, Plan, Prepared, Progress, Summary};
+pub use crate::crawl::{Crawl, PreparedCrawl};
 pub use crate::engine::{Engine, Halt};
 pub use crate::error::{Difference, Error, Result};
 pub use crate::export::{Export, Format, Gaps, Record};

@@ -10,6 +10,7 @@ use sdo_proto::scrapedo::parse_timeout;
 use crate::console;
 use crate::context::{Context, Via};
 use crate::failure::{Failure, Outcome};
+use crate::flags::naming_flags;
 
 pub(crate) const LIMITS: &str = "Pace";
 
@@ -74,7 +75,7 @@ impl EngineFlags {
             .auto(self.auto)
             .max_age(self.max_age)
             .resend_uncertain(self.resend_uncertain)
-            .on_notice(|notice| console::say(format_args!("notice: {notice}")));
+            .on_notice(|notice| console::say(format_args!("notice: {}", naming_flags(notice))));
         if let Some(Cap(cap)) = self.max_credits {
             engine = engine.max_credits(cap);
         }

@@ -23,19 +23,19 @@ pub(crate) use self::prepared::{Source, feed};
 use self::stage::{Checker, Stage};
 pub use self::summary::{Cause, Progress, Summary};
 use self::template::Template;
-use crate::engine::{Engine, Limits, Opened, ago, now};
+use crate::engine::{Engine, Expectations, Limits, Opened, ago, now};
 use crate::input::{Input, Layout, Row};
 use crate::queue::{self, Queue};
 use crate::schedule::{OnDifference, Resending};
-use crate::store::Opening;
+use crate::store::{Opening, Store};
 use crate::{Error, Result, target};
 
 /// A job of many pages, which go into one store.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Batch {
-    engine: Engine,
-    options: Scrape,
+    pub(crate) engine: Engine,
+    pub(crate) options: Scrape,
     retry_failed: bool,
     on_difference: OnDifference,
     skips_invalid: bool,
@@ -158,12 +158,27 @@ impl Batch {
         is_dry: bool,
         stage: impl FnOnce(&Checker<'_>) -> Result<(Stage, Option<Layout>)>,
     ) -> Result<Prepared> {
+        let load = |(stage, layout), store: &Store, planner: &mut Planner, _: &Expectations| {
+            planner.load(store, &stage).map(|()| layout)
+        };
+        let (prepared, layout) = self.plan_rows(path, is_dry, stage, load)?;
+        Ok(Prepared { layout, ..prepared })
+    }
+
+    /// `stage` runs before the store is touched. `load` then gives the store its rows.
+    pub(crate) fn plan_rows<S, T>(
+        self,
+        path: &Path,
+        is_dry: bool,
+        stage: impl FnOnce(&Checker<'_>) -> Result<S>,
+        load: impl FnOnce(S, &Store, &mut Planner, &Expectations) -> Result<T>,
+    ) -> Result<(Prepared, T)> {
         let Batch { engine, options, retry_failed, on_difference, skips_invalid } = self;
         let engine = queue::restrict(engine)?;
         let (started, services) = (now(), &engine.services);
         let template = Template::new(options, services)?;
         let staged = stage(&Checker { engine: &engine, template: &template, skips_invalid });
-        let (stage, layout) = staged.map_err(|error| match error {
+        let staged = staged.map_err(|error| match error {
             Error::Input(text) => Error::Input(sdo_proto::redact(&services.mask(&text))),
             other => other,
         })?;
@@ -175,13 +190,13 @@ impl Batch {
         let rules =
             Resending { failed: retry_failed, uncertain, on_difference, older_than, size_cap };
         let mut planner = Planner::new(engine, template, rules, &store, started)?;
-        planner.load(&store, &stage)?;
+        let loaded = load(staged, &store, &mut planner, &expectations)?;
         planner.refuse_differences(&store)?;
         let since = older_than.unwrap_or(Time::EPOCH);
         (planner.plan.max_credits, planner.plan.spent) = (cap, store.spent(since)?);
         let limits =
             Limits { cap, since, targets: Some(planner.plan.to_fetch), samples_anew: retry_failed };
-        Ok(Prepared { store, planner, expectations, limits, layout })
+        Ok((Prepared { store, planner, expectations, limits, layout: None }, loaded))
     }
 }
 

@@ -197,6 +197,20 @@ impl Planner {
         Ok(found)
     }
 
+    /// As [`admit`](Planner::admit), for a file that is fetched ahead of the rows and is not one.
+    pub(crate) fn admit_file(
+        &mut self,
+        store: &Store,
+        url: &str,
+        config: Option<&str>,
+    ) -> Result<Located> {
+        let before = self.plan;
+        self.backlog.rank = 0;
+        let found = self.admit(store, url, config, None)?;
+        self.plan = Plan { to_fetch: self.plan.to_fetch, ..before };
+        Ok(found)
+    }
+
     /// Fails if some stored pages differ from what is asked, and the user has not said what then.
     pub(crate) fn refuse_differences(&self, store: &Store) -> Result<()> {
         if self.differing == 0 {

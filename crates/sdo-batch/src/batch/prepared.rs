@@ -37,7 +37,8 @@ pub(crate) trait Source: Sized {
         halt
     }
 
-    fn reader(&self, store: &Store, queued: &Queued) -> Result<Self::Reader>;
+    /// `None` leaves the target unsent.
+    fn reader(&mut self, store: &Store, queued: &Queued) -> Result<Option<Self::Reader>>;
 
     /// Called in the transaction that stores the page.
     fn note_page(
@@ -47,13 +48,23 @@ pub(crate) trait Source: Sized {
         target: i64,
         notes: <Self::Reader as Reader>::Notes,
     ) -> Result<()>;
+
+    /// Called after the pages of a transaction, with the targets that are over.
+    fn note_ends(&mut self, _: &Store, _: &mut Planner, _targets: &[i64]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called once, before the closing account.
+    fn close(&mut self, _: &Store, _: &Planner, _halt: &mut Option<Halt>) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Source for Expectations {
     type Reader = Expectations;
 
-    fn reader(&self, _: &Store, _: &Queued) -> Result<Expectations> {
-        Ok(self.clone())
+    fn reader(&mut self, _: &Store, _: &Queued) -> Result<Option<Expectations>> {
+        Ok(Some(self.clone()))
     }
 
     fn note_page(&mut self, _: &Store, _: &mut Planner, _: i64, (): ()) -> Result<()> {
@@ -119,15 +130,16 @@ impl Prepared {
     ) -> Result<Summary> {
         let Prepared { mut store, mut planner, limits, .. } = self;
         let (before, mut halt) = (store.spent(Time::EPOCH)?, None);
-        if planner.plan.to_fetch > 0 {
+        let has_work = planner.plan.to_fetch > 0;
+        if has_work {
             let mut run = source.start(&planner.engine, store, limits)?;
             let first = drive(&mut run, &mut planner, &mut source, observer);
             let failure;
             (store, failure) = run.close();
             halt = failure.or(source.halt(first));
         }
-        let total_credits =
-            if planner.plan.to_fetch > 0 { store.spent(Time::EPOCH)? } else { before };
+        source.close(&store, &planner, &mut halt)?;
+        let total_credits = if has_work { store.spent(Time::EPOCH)? } else { before };
         let (rows, causes) = count_rows(&store)?;
         let sites = if planner.engine.auto { report::sites_of_run(&store)? } else { Vec::new() };
         let credits = total_credits.saturating_sub(before);
@@ -152,17 +164,21 @@ fn drive<S: Source>(
         if let Err(error) = source.supply(run, planner) {
             run.fail(error);
         }
+        let pending = planner.plan.to_fetch - ended.total();
         if run.is_idle()
-            && run.scheduler.wake_at(now()).is_none_or(|_| requests.pending == 0 || run.is_closed())
+            && run.scheduler.wake_at(now()).is_none_or(|_| pending == 0 || run.is_closed())
         {
-            return halt.or((run.is_closed() && requests.pending > 0).then_some(Halt::Interrupted));
+            return halt.or((run.is_closed() && pending > 0).then_some(Halt::Interrupted));
         }
         run.wait();
-        let mut pages = Vec::new();
+        let (mut pages, mut settled) = (Vec::new(), Vec::new());
         for event in std::mem::take(&mut run.events) {
             match event {
                 Event::Page { target, notes, .. } => pages.push((target, notes)),
-                Event::Settled { state, .. } => ended.add(state, 1),
+                Event::Settled { target, state, .. } => {
+                    ended.add(state, 1);
+                    settled.push(target);
+                }
                 // The first reason stands: the targets that it stops come back as cancelled.
                 Event::Left { trouble, error, .. } => {
                     match halt.get_or_insert(Halt::of(trouble, error)) {
@@ -173,11 +189,20 @@ fn drive<S: Source>(
                 }
             }
         }
-        run.commit(|store| {
-            pages
-                .into_iter()
-                .try_for_each(|(target, notes)| source.note_page(store, planner, target, notes))
-        });
+        let mut note = |store: &Store| {
+            for (target, notes) in pages.drain(..) {
+                source.note_page(store, planner, target, notes)?;
+            }
+            let settled = std::mem::take(&mut settled);
+            if settled.is_empty() { Ok(()) } else { source.note_ends(store, planner, &settled) }
+        };
+        run.commit(&mut note);
+        // A target may end with nothing to commit.
+        if !run.has_failed()
+            && let Err(error) = note(&run.store)
+        {
+            run.fail(error);
+        }
     }
 }
 
@@ -185,7 +210,7 @@ fn drive<S: Source>(
 pub(crate) fn feed<S: Source>(
     run: &mut Run<S::Reader>,
     planner: &mut Planner,
-    source: &S,
+    source: &mut S,
 ) -> Result<()> {
     let mut was_dry = false;
     loop {
@@ -208,6 +233,10 @@ pub(crate) fn feed<S: Source>(
             run.scheduler.ran_dry(now());
             continue;
         };
+        let Some(reader) = source.reader(&run.store, &queued)? else {
+            planner.plan.to_fetch -= 1;
+            continue;
+        };
         let engine = &planner.engine;
         let scrape =
             planner.template.fill(&queued.url, queued.config.as_deref()).map_err(Error::Options)?;
@@ -215,7 +244,7 @@ pub(crate) fn feed<S: Source>(
             target: run.store.target(queued.target)?,
             standing: queued.standing,
             climb: engine.services.climb(&scrape, engine.auto).map_err(Error::Options)?,
-            reader: source.reader(&run.store, &queued)?,
+            reader,
             scrape,
         })?;
     }

@@ -38,7 +38,7 @@ pub(super) struct Staged {
 }
 
 /// What rows are checked against.
-pub(super) struct Checker<'a> {
+pub(crate) struct Checker<'a> {
     pub(super) engine: &'a Engine,
     pub(super) template: &'a Template,
     pub(super) skips_invalid: bool,

@@ -1,8 +1,9 @@
 //! What a good page has, and judging stored pages again when that changes.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
-use sdo_extract::Field;
+use sdo_extract::{Document, Field};
 use sdo_proto::route::Signal;
 use sdo_proto::{Page, Verdict};
 
@@ -26,15 +27,25 @@ impl Expectations {
     }
 
     pub(crate) fn judge(&self, page: &Page) -> Verdict {
+        self.judge_parsed(page, || page.html())
+    }
+
+    /// For a caller that may have parsed the page already.
+    pub(crate) fn judge_parsed<D: Borrow<Document>>(
+        &self,
+        page: &Page,
+        parse: impl FnOnce() -> D,
+    ) -> Verdict {
         if self.is_empty() {
             return page.verdict();
         }
         // A page that is past the parser's limits cannot be shown to lack anything.
-        let document = page.html();
+        let parsed = parse();
+        let document = parsed.borrow();
         if document.error().is_some() {
             return page.verdict();
         }
-        let missing = self.0.iter().find(|(_, field)| matches!(field.is_in(&document), Ok(false)));
+        let missing = self.0.iter().find(|(_, field)| matches!(field.is_in(document), Ok(false)));
         page.verdict_expecting(missing.map(|(text, _)| text.as_str()))
     }
 
@@ -54,7 +65,7 @@ impl Expectations {
     }
 
     /// Judges the pages of each target's latest climb, and the page that it shows.
-    fn judge_again(&self, store: &Store) -> Result<()> {
+    pub(crate) fn judge_again(&self, store: &Store) -> Result<()> {
         let db = &store.db;
         db.execute_batch(
             "CREATE TEMP TABLE judged (target, attempt, outcome, error, PRIMARY KEY (target, attempt))",

@@ -16,6 +16,8 @@ pub enum Halt {
     Interrupted,
     /// The next request does not fit in `max_credits`.
     Budget(sdo_proto::Error),
+    /// A crawl has fetched as many pages as its `max_pages` allows.
+    MaxPages(u64),
     /// The token is refused, or the account's credits are spent.
     Auth(sdo_proto::Error),
     /// The service turned every request away, could not be reached, or failed on every site.
@@ -56,6 +58,9 @@ impl fmt::Display for Halt {
         match self {
             Halt::Interrupted => f.write_str("interrupted"),
             Halt::Budget(error) | Halt::Auth(error) => error.fmt(f),
+            Halt::MaxPages(most) => {
+                write!(f, "the store has the {most} pages that `max_pages` allows")
+            }
             Halt::Refused(error) => write!(f, "the service brings no page: {error}"),
             Halt::Unanswered(error) => {
                 write!(f, "too many requests in a row were sent and brought no page: {error}")

@@ -48,8 +48,8 @@ pub struct Engine {
     pub(crate) listener: Arc<Listener>,
     pub(crate) queue: Option<Queue>,
     /// For these two, `None` leaves what the store remembers.
-    expectations: Option<Expectations>,
-    max_credits: Option<Option<u64>>,
+    pub(crate) expectations: Option<Expectations>,
+    pub(crate) max_credits: Option<Option<u64>>,
 }
 
 /// A store, with what it remembers brought up to date.

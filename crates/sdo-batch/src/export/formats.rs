@@ -26,12 +26,14 @@ pub(super) struct Columns<'a> {
     pub(super) fields: Vec<&'a str>,
     pub(super) has_file: bool,
     pub(super) has_previous: bool,
+    pub(super) is_crawl: bool,
 }
 
 pub(super) struct Writer<W: Write> {
     output: Output<W>,
     has_file: bool,
     has_previous: bool,
+    is_crawl: bool,
 }
 
 enum Output<W: Write> {
@@ -51,7 +53,12 @@ impl<W: Write> Writer<W> {
                 Output::Csv(table.into())
             }
         };
-        Ok(Writer { output, has_file: columns.has_file, has_previous: columns.has_previous })
+        Ok(Writer {
+            output,
+            has_file: columns.has_file,
+            has_previous: columns.has_previous,
+            is_crawl: columns.is_crawl,
+        })
     }
 
     pub(super) fn write(&mut self, record: &Record) -> io::Result<()> {
@@ -72,6 +79,8 @@ impl<W: Write> Writer<W> {
                     final_url: record.final_url.as_deref(),
                     route: record.route.as_deref(),
                     options: serde_json::from_str(record.options.as_deref().unwrap_or("{}"))?,
+                    depth: self.is_crawl.then_some(record.depth),
+                    linked_from: self.is_crawl.then_some(record.linked_from.as_deref()),
                     file,
                 };
                 serde_json::to_writer(&mut *to, &line)?;
@@ -85,6 +94,8 @@ impl<W: Write> Writer<W> {
                     previous.map(|(name, _)| record.previous.as_ref()?.get(name)?.to_cell());
                 let about_page =
                     [&record.final_url, &record.route, &record.options].map(Option::as_deref);
+                let depth = record.depth.map(|depth| depth.to_string());
+                let about_link = [&depth, &record.linked_from].map(Option::as_deref);
                 let cells = ([Some(record.url.as_str()), Some(record.state.as_str())].into_iter())
                     .chain([&status, &cost, &record.error].map(Option::as_deref))
                     .chain(file)
@@ -96,6 +107,7 @@ impl<W: Write> Writer<W> {
                         [fetched_at]
                             .into_iter()
                             .chain(about_page)
+                            .chain(about_link.into_iter().filter(|_| self.is_crawl))
                             .map(|cell| cell.map(Cow::Borrowed)),
                     );
                 write_row(table, cells.map(Option::unwrap_or_default))
@@ -127,6 +139,10 @@ struct Line<'a> {
     final_url: Option<&'a str>,
     route: Option<&'a str>,
     options: &'a serde_json::value::RawValue,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    depth: Option<Option<u32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    linked_from: Option<Option<&'a str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<Option<&'a str>>,
 }
@@ -171,5 +187,7 @@ fn headings(columns: &Columns<'_>) -> Vec<String> {
         previous.map(|name| claim("previous.", &format!("previous.{name}"))).collect();
     let about_page =
         ["fetched_at", "final_url", "route", "options"].map(|name| claim("page.", name));
-    [own, input, fields, previous, about_page.into()].concat()
+    let about_link = ["depth", "linked_from"].into_iter().filter(|_| columns.is_crawl);
+    let about_link = about_link.map(|name| claim("page.", name)).collect();
+    [own, input, fields, previous, about_page.into(), about_link].concat()
 }

@@ -34,6 +34,7 @@ pub struct Export {
     columns: Vec<(usize, String)>,
     is_sandbox: bool,
     has_input: bool,
+    is_crawl: bool,
     selection: Selection,
     fields: Fields,
     all: bool,
@@ -57,7 +58,11 @@ impl Export {
             .collect::<Result<_, _>>()?;
         let (is_sandbox, has_input) =
             (is_sandbox(&db)?, db.prepare("SELECT 1 FROM input")?.exists([])?);
+        let first_depth =
+            "SELECT 1 FROM (SELECT depth FROM input_rows LIMIT 1) WHERE depth IS NOT NULL";
+        let is_crawl = db.prepare(first_depth)?.exists([])?;
         Ok(Export {
+            is_crawl,
             db,
             columns,
             is_sandbox,
@@ -135,6 +140,7 @@ impl Export {
             input: self.columns.iter().map(|(_, name)| name.as_str()).collect(),
             fields: self.fields.names().collect(),
             has_file: self.folder.is_some(),
+            is_crawl: self.is_crawl,
             has_previous: self.selection == Selection::Changed,
         };
         let mut writer = Writer::start(format, &columns, writer)?;
@@ -236,6 +242,8 @@ impl Opened {
             final_url: row.final_url,
             route: row.route,
             options: row.options,
+            depth: row.depth,
+            linked_from: row.linked_from,
             page: page.and_then(Result::ok).filter(|_| keeps_page),
             file: None,
         };

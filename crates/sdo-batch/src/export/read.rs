@@ -34,6 +34,8 @@ pub(super) struct StoredRow {
     pub(super) error: Option<String>,
     pub(super) cells: Vec<String>,
     pub(super) options: Option<String>,
+    pub(super) depth: Option<u32>,
+    pub(super) linked_from: Option<String>,
     pub(super) route: Option<String>,
     pub(super) fetched_at: Option<Timestamp>,
     pub(super) final_url: Option<String>,
@@ -63,7 +65,7 @@ pub(super) fn with_rows<T>(
         Ok(attempt.map(read).transpose()?.unwrap_or_default())
     };
     let rows = select.query_and_then([], |row| {
-        let (_, key, Word(state), error, last, page, url, cells, options): Columns =
+        let (_, key, Word(state), error, last, page, url, cells, options, depth, linked_from): Columns =
             row.try_into()?;
         let of_last = facts(last)?;
         let of_page = if page == last { of_last.clone() } else { facts(page)? };
@@ -93,8 +95,10 @@ pub(super) fn with_rows<T>(
             status,
             error,
             options,
-            previous,
-        })
+depth,
+linked_from,
+previous,
+})
     })?;
     let has_pair = |row: &Result<StoredRow>| !row.as_ref().is_ok_and(|row| row.previous.is_none());
     Ok(consume(&mut rows.filter(|row| bodies != Bodies::Pair || has_pair(row)).fuse()))
@@ -109,6 +113,8 @@ type Columns = (
     Option<i64>,
     String,
     String,
+    Option<String>,
+    Option<u32>,
     Option<String>,
 );
 

@@ -33,6 +33,10 @@ pub struct Record {
     pub route: Option<String>,
     /// The row's own options, as a JSON object. Those that may hold a password are `***`.
     pub options: Option<String>,
+    /// In a crawl, how many links the page is from a start page or a sitemap's entry.
+    pub depth: Option<u32>,
+    /// In a crawl, the URL of the page or file that led to it.
+    pub linked_from: Option<String>,
     /// The page, after [`Export::with_pages`](super::Export::with_pages). Only a row's first line
     /// has it.
     pub page: Option<Page>,

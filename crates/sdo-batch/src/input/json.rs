@@ -13,7 +13,7 @@ use super::Row;
 use super::cell::{MOST_CELLS, is_url_heading};
 use super::layout::Layout;
 use super::lines::{Line, trim};
-use super::url::{is_bare, mend};
+use super::url::{is_bare, mend_typed};
 use crate::{Error, Result};
 
 /// The names that differ from an option's by more than case, `-` and `_`: flags, then ZenRows'.
@@ -91,9 +91,8 @@ impl JsonLines {
         }
         row.url =
             options.remove("url").map(|url| trim(&text_of(&url)).to_owned()).unwrap_or_default();
-        let lacks_scheme = is_bare(&row.url);
-        self.layout.adds_scheme |= lacks_scheme;
-        match if lacks_scheme { mend(&format!("https://{}", row.url)) } else { mend(&row.url) } {
+        self.layout.adds_scheme |= is_bare(&row.url);
+        match mend_typed(&row.url) {
             Ok(url) => row.url = url,
             Err(fault) => row.fault = Some(fault),
         }

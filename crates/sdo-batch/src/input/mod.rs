@@ -39,6 +39,7 @@ use self::lines::{Line, Lines, unreadable};
 use self::records::{Hint, Split, Splitter};
 use self::sample::{SAMPLE_ROWS, Sample};
 use self::table::Table;
+pub(crate) use self::url::mend_typed;
 use crate::{Error, Result};
 
 /// Long lines end the sample early.

@@ -9,7 +9,7 @@ use super::cell::{Cell, Continues, Record, continues};
 use super::layout::{Kind, Layout, quote};
 use super::records::Split;
 use super::sample::Sample;
-use super::url::{agrees_with_link, has_scheme, is_bare, is_clearly_bare, mend};
+use super::url::{agrees_with_link, has_scheme, is_bare, is_clearly_bare, mend, mend_typed};
 use crate::Result;
 
 pub(super) struct Table {
@@ -113,7 +113,7 @@ impl Table {
         let text = cell.target();
         let lacks_scheme = if self.is_bare { is_bare(text) } else { is_clearly_bare(text) };
         self.layout.adds_scheme |= lacks_scheme;
-        let url = if lacks_scheme { mend(&format!("https://{text}")) } else { mend(text) }?;
+        let url = if lacks_scheme { mend_typed(text) } else { mend(text) }?;
         self.split.doubt(text).or_else(|| self.misplaced(record)).map_or(Ok(url), Err)
     }
 

@@ -116,6 +116,11 @@ pub(super) fn mend(text: &str) -> Result<String, String> {
     }
 }
 
+/// As [`mend`], for text that can only be meant as a URL, so that a bare domain is one too.
+pub(crate) fn mend_typed(text: &str) -> Result<String, String> {
+    if is_bare(text) { mend(&format!("https://{text}")) } else { mend(text) }
+}
+
 /// Whether a cell that shows `text` may be taken to mean its `link`. A spreadsheet keeps the old
 /// link when a URL is typed over another, and then nobody can tell which is wanted.
 pub(super) fn agrees_with_link(text: &str, link: &str) -> bool {

@@ -80,8 +80,8 @@ impl Source for Dispatcher {
         self.halt.take().or(halt).or(is_interrupted.then_some(Halt::Interrupted))
     }
 
-    fn reader(&self, _: &Store, _: &Queued) -> Result<Expectations> {
-        Ok(self.expectations.clone())
+    fn reader(&mut self, _: &Store, _: &Queued) -> Result<Option<Expectations>> {
+        Ok(Some(self.expectations.clone()))
     }
 
     fn note_page(&mut self, _: &Store, _: &mut Planner, _: i64, (): ()) -> Result<()> {

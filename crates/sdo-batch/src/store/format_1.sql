@@ -52,7 +52,8 @@ CREATE TEMP TABLE settings (name TEXT PRIMARY KEY, value);
 CREATE TEMP VIEW input AS SELECT NULL AS digest, 1 + sandbox AS run FROM main.input;
 
 CREATE TEMP VIEW input_rows AS
-    SELECT position, request AS target, url, cells, NULL AS options, NULL AS fault
+    SELECT position, request AS target, url, cells, NULL AS options, NULL AS fault,
+        NULL AS depth, NULL AS linked_from
     FROM main.input_rows;
 
 CREATE TEMP VIEW input_columns AS SELECT cell, name FROM main.input_columns;

@@ -108,7 +108,7 @@ impl Store {
     ) -> Result<Self> {
         let mut store =
             Store { db, sandbox: opening.sandbox, run: 0, has_lost_its_log: false, file };
-        store.db.set_prepared_statement_cache_capacity(48);
+        store.db.set_prepared_statement_cache_capacity(80);
         let set_up = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = OFF;
             PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 16777216;
             PRAGMA cache_size = -4096; BEGIN IMMEDIATE";

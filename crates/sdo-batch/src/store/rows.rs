@@ -34,7 +34,7 @@ macro_rules! rows {
 /// The rows of the latest input, in order.
 pub(crate) const ROWS: &str = rows!(
     "fault",
-    "input_rows.url AS url, cells, options FROM input_rows
+    "input_rows.url AS url, cells, options, depth, linked_from FROM input_rows
      LEFT JOIN targets ON id = input_rows.target LEFT JOIN marks ON marks.target = id ORDER BY position"
 );
 
@@ -42,7 +42,8 @@ pub(crate) const ROWS: &str = rows!(
 /// The sandbox's are left out beside real ones.
 pub(crate) const UNLISTED_ROWS: &str = rows!(
     "NULL",
-    "url, '[]' AS cells, nullif(view, '{}') AS options FROM targets LEFT JOIN marks ON marks.target = id
+    "url, '[]' AS cells, nullif(view, '{}') AS options, NULL, NULL
+     FROM targets LEFT JOIN marks ON marks.target = id
      WHERE (page IS NOT NULL OR NOT EXISTS (SELECT 1 FROM input))
         AND sandbox <= (SELECT sandbox FROM runs WHERE id = coalesce((SELECT run FROM input), (SELECT max(id) FROM runs)))
         AND id NOT IN (SELECT target FROM input_rows WHERE target IS NOT NULL) ORDER BY id"
@@ -51,7 +52,7 @@ pub(crate) const UNLISTED_ROWS: &str = rows!(
 /// Every attempt, with the columns of [`ROWS`]. Each target's stand together, the oldest first.
 pub(crate) const HISTORY: &str = concat!(
     "SELECT id, key, sent.state, sent.error, sent.attempt, sent.page, coalesce(listed.url, targets.url),
-        coalesce(cells, '[]'), options
+        coalesce(cells, '[]'), options, depth, linked_from
      FROM (SELECT target, id AS attempt, error,
             CASE outcome WHEN 'good' THEN 'done' WHEN 'lost' THEN 'uncertain' WHEN 'refused' THEN 'failed'
                 WHEN 'declined' THEN 'failed' ELSE 'rejected' END AS state,
@@ -59,7 +60,8 @@ pub(crate) const HISTORY: &str = concat!(
         UNION ALL SELECT target, NULL, iif(job IS NULL, '", unfinished!(), "', NULL),
             iif(job IS NULL, 'uncertain', 'pending'), NULL FROM marks) AS sent
      CROSS JOIN targets ON id = sent.target
-     LEFT JOIN (SELECT target, min(position), url, cells, options FROM input_rows GROUP BY target) AS listed
+     LEFT JOIN (SELECT target, min(position), url, cells, options, depth, linked_from
+        FROM input_rows GROUP BY target) AS listed
         ON listed.target = id
      WHERE sandbox <= (SELECT sandbox FROM runs WHERE id = coalesce((SELECT run FROM input), (SELECT max(id) FROM runs)))
      ORDER BY id, attempt NULLS LAST"

@@ -113,7 +113,9 @@ CREATE TABLE input_rows (
     url        TEXT NOT NULL,
     cells      TEXT NOT NULL,            -- the other cells, as a JSON array of strings
     options    TEXT,                     -- its own options, as a JSON object
-    fault      TEXT                      -- why it has no target
+    fault      TEXT,                     -- why it has no target, or why a crawl may lack its links
+    depth      INTEGER,                  -- in a crawl, how many links it is from a start
+    linked_from TEXT                     -- in a crawl, the URL of the page that links to it
 );
 CREATE TABLE input_columns (
     cell       INTEGER PRIMARY KEY,      -- an index into cells; past its end means empty

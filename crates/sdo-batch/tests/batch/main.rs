@@ -1,6 +1,7 @@
 //! Batches from input to export, against a sandbox on loopback.
 
 mod common;
+mod crawl;
 mod export;
 mod fetcher;
 mod format_1;

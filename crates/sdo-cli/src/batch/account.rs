@@ -129,6 +129,7 @@ fn advice(summary: &Summary) -> Vec<(State, String)> {
             "raise --max-credits above the {} that it has counted, which is not this run's alone",
             summary.plan.spent.saturating_add(summary.credits)
         ),
+        Some(Halt::MaxPages(_)) => "raise --max-pages".into(),
         Some(Halt::Auth(_)) => {
             "check the token and the account's credits, then run the same command again".into()
         }
