@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use sdo_batch::{Batch, Error, Export, Halt, Input};
+use sdo_batch::{Batch, Error, Export, Input};
 use sdo_mock::{Reply, Sandbox};
 use sdo_ureq::Scrape;
 
@@ -59,7 +59,8 @@ fn a_deleted_store_stops_the_spending_and_is_copied_out_whole() {
         }
     };
     let halt = prepared.run_with(delete).unwrap().halt;
-    let Some(Halt::Local { cause: Error::Gone(_), rescued: Some(folder), .. }) = halt else {
+    let Some(sdo_batch::Halt::Local { cause: Error::Gone(_), rescued: Some(folder), .. }) = halt
+    else {
         panic!("{halt:?}")
     };
     let rows = records(&Export::open(folder.join("run.db")).unwrap().with_pages());
