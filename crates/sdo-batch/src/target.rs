@@ -205,6 +205,11 @@ pub(crate) fn format_1_hash(service: &str, sandbox: bool, order: &Order) -> [u8;
     hash(&parts)
 }
 
+/// The URL's fragment, unless it is part of the address.
+pub(crate) fn fragment(url: &str) -> String {
+    canonical(url).1
+}
+
 pub(crate) fn address_of(key: &Key) -> Address {
     std::array::from_fn(|index| key[index])
 }

@@ -161,7 +161,7 @@ fn each_ending_has_its_code_and_names_its_flag() {
     let desk = Desk::new(Sandbox::builder().credits(8).fault(url(0), Reply::new(400)), 10);
     desk.run(&format!("{BATCH} --token wrong-token-0123"), 3, "10 pending");
     desk.run(&format!("{BATCH} --max-credits 3 --concurrency 1"), 5, "3 of --max-credits (3)");
-    desk.run(BATCH, 5, "raise --max-credits above the 3");
+    desk.run(BATCH, 5, "raise --max-credits, which covers earlier runs too: 3");
     desk.run(&format!("{BATCH} --max-credits none"), 3, "8 done, 1 failed, 0 uncertain, 1 pending");
     desk.run(&format!("{BATCH} --render"), 2, "--refetch buys them again: about 45 credits");
     let forecast = desk.run(&format!("{BATCH} --render --keep-stored --dry-run"), 0, "1 to fetch");

@@ -237,7 +237,7 @@ impl World {
                 target.steps.first().inspect(|_| input.reach("resumed a climb"));
             }
             run.offered.insert(id);
-            run.scheduler.offer(Task::new(id as i64, climb, target.past.state == State::Uncertain));
+            run.scheduler.offer(Task::new(id as i64, climb, target.past.state));
         }
     }
 
@@ -258,7 +258,6 @@ impl World {
             }
             Command::Settle { id, state, .. } => {
                 assert!(run.offered.remove(&(id as usize)), "ended twice");
-                assert_ne!(state, State::Pending);
                 self.targets[id as usize].past.state = state;
             }
             Command::Leave { id, error, .. } => {

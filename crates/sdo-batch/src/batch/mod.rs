@@ -187,8 +187,24 @@ impl Batch {
             engine.open(Some(path), Opening { is_dry, ..Opening::default() }, started)?;
         let older_than = engine.max_age.map(|age| ago(started, age));
         let (uncertain, size_cap) = (engine.resend_uncertain, services.size_cap());
-        let rules =
-            Resending { failed: retry_failed, uncertain, on_difference, older_than, size_cap };
+        let choices = (
+            template.digest(engine.sandbox),
+            services.names(),
+            engine.auto,
+            retry_failed,
+            uncertain,
+        );
+        let retry = (retry_failed || uncertain)
+            .then(|| store.resume_retry(&format!("{choices:?}"), started));
+        let resumed_from = retry.transpose()?.flatten();
+        let rules = Resending {
+            failed: retry_failed,
+            uncertain,
+            on_difference,
+            older_than,
+            size_cap,
+            resumed_from,
+        };
         let mut planner = Planner::new(engine, template, rules, &store, started)?;
         let loaded = load(staged, &store, &mut planner, &expectations)?;
         planner.refuse_differences(&store)?;

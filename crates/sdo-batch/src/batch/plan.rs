@@ -57,6 +57,8 @@ pub(crate) struct Planner {
     pub(crate) rules: Resending,
     locator: Locator,
     now: Time,
+    /// So that runs which each end early get to every row in turn.
+    sends_stalest_first: bool,
     differing: u64,
     differences: BTreeSet<String>,
 }
@@ -73,6 +75,7 @@ impl Planner {
             locator: Locator::new(store, &engine.services)?,
             backlog: Backlog::new(store)?,
             plan: Plan::default(),
+            sends_stalest_first: false,
             differing: 0,
             differences: BTreeSet::new(),
             engine,
@@ -84,6 +87,7 @@ impl Planner {
 
     /// Makes the staged rows the store's latest input.
     pub(super) fn load(&mut self, store: &Store, stage: &Stage) -> Result<()> {
+        self.sends_stalest_first = true;
         let db = &store.db;
         let is_known =
             db.prepare("SELECT 1 FROM input WHERE digest = ?")?.exists([&stage.digest])?;
@@ -167,6 +171,10 @@ impl Planner {
                 self.backlog.await_job(store, &queued)?;
             }
             return Ok(found);
+        }
+        if self.sends_stalest_first {
+            self.backlog.rank =
+                if standing == Standing::Resume { 0 } else { store.last_run(target)? };
         }
         if !self.backlog.add(store, &queued)? {
             return Ok(found);

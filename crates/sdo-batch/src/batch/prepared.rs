@@ -140,6 +140,9 @@ impl Prepared {
         }
         source.close(&store, &planner, &mut halt)?;
         let total_credits = if has_work { store.spent(Time::EPOCH)? } else { before };
+        if halt.is_none() && (planner.rules.failed || planner.rules.uncertain) {
+            store.end_retry()?;
+        }
         let (rows, causes) = count_rows(&store)?;
         let sites = if planner.engine.auto { report::sites_of_run(&store)? } else { Vec::new() };
         let credits = total_credits.saturating_sub(before);

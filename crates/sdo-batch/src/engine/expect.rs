@@ -49,8 +49,9 @@ impl Expectations {
         page.verdict_expecting(missing.map(|(text, _)| text.as_str()))
     }
 
-    /// The store's expectations, after `new` ones have replaced them.
-    pub(super) fn adopt(store: &Store, new: Option<&Expectations>) -> Result<Self> {
+    /// The store's expectations, after `new` ones have replaced them. A front that does not own
+    /// the store's rows `is_guest`, and may not.
+    pub(super) fn adopt(store: &Store, new: Option<&Expectations>, is_guest: bool) -> Result<Self> {
         let stored: String = store.setting("expect")?.unwrap_or_else(|| "[]".into());
         let stored: Vec<String> =
             serde_json::from_str(&stored).map_err(|why| Error::Database(why.into()))?;
@@ -58,6 +59,12 @@ impl Expectations {
         let mut texts: Vec<_> = new.0.iter().map(|(text, _)| text.clone()).collect();
         texts.sort();
         if texts != stored {
+            if is_guest && store.db.prepare("SELECT 1 FROM input")?.exists([])? {
+                return Err(Error::invalid(
+                    "this store holds a batch, and a new `expect` would judge all its rows again: \
+                     give it to the batch, or use another store",
+                ));
+            }
             store.set("expect", serde_json::Value::from(texts).to_string())?;
             new.judge_again(store)?;
         }

@@ -179,7 +179,8 @@ impl Engine {
             store.set("max_credits", cap.map(signed))?;
         }
         let cap = store.setting("max_credits")?.map(i64::unsigned_abs);
-        let expectations = Expectations::adopt(&store, self.expectations.as_ref())?;
+        let expectations =
+            Expectations::adopt(&store, self.expectations.as_ref(), opening.is_guest)?;
         Ok(Opened { store, expectations, cap })
     }
 }

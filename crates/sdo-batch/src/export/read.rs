@@ -73,7 +73,9 @@ pub(super) fn with_rows<T>(
         let (_, _, route, fetched_at, final_url) =
             if page.is_some() { of_page } else { Facts::default() };
         let is_attempt = listing == Listing::Attempts;
-        let previous = match page.filter(|_| bodies == Bodies::Pair && state == State::Done) {
+        // A page that has lost an expected field, as when an item sells out, has changed too.
+        let is_current = state == State::Done || (state == State::Rejected && page == last);
+        let previous = match page.filter(|_| bodies == Bodies::Pair && is_current) {
             Some(page) => previous_good_page(db, page)?,
             None => None,
         };

@@ -80,7 +80,8 @@ impl Desk {
         path: Option<&Path>,
         settings: FetcherSettings,
     ) -> Result<(Self, Arc<Inbox>)> {
-        let opening = Opening { waits: settings.waits_for_store, ..Opening::default() };
+        let opening =
+            Opening { waits: settings.waits_for_store, is_guest: true, ..Opening::default() };
         let Opened { mut store, expectations, cap } = engine.open(path, opening, now())?;
         // A target that is added here may stand for a row of the latest input.
         store.db.execute("UPDATE input SET digest = NULL", [])?;
@@ -275,6 +276,7 @@ impl Desk {
         let max_age = self.engine.max_age.filter(|_| !question.has_waited && *reuse != Reuse::Only);
         let rules = Resending {
             failed: false,
+            resumed_from: None,
             uncertain: self.engine.resend_uncertain,
             on_difference: OnDifference::Refetch,
             // Times are stored in milliseconds, and an age of zero must never find a page.

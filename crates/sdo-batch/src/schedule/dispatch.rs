@@ -1,18 +1,18 @@
 //! Choosing what to send next.
 
-use sdo_proto::machine::{Admission, Reservation, Time};
+use sdo_proto::machine::{Admission, Charge, Reservation, Time};
 use sdo_proto::route::{Advice, Offer, Router, Signal};
-use sdo_proto::{Error, ErrorKind};
+use sdo_proto::{ApiKind, Error, ErrorKind};
 
-use super::{Command, Scheduler, State, Task, Trouble, UnderWay};
-
-/// This few refused URLs may each be at fault, and not the account.
-const FEW: usize = 3;
+use super::closing::Fate;
+use super::{Command, MOST_WAITING, Scheduler, State, Task, Trouble, UnderWay};
 
 /// What can be done now with the task at the head of a lane.
 enum Move {
     Send(Offer),
     Settle(Option<Error>),
+    /// Its site is about to be given up, and the task at this place in the lane is to test it.
+    Test(usize),
     /// The service of its next route is out.
     Avoid(&'static str, Trouble, Error),
 }
@@ -31,7 +31,7 @@ impl Scheduler {
         for place in 0..self.services.len() {
             let service = &self.services[place];
             if service.is_in_doubt() && service.under_way == 0 && !service.needs_witness() {
-                self.put_out(place, now);
+                self.judge_service(place, now);
             }
         }
         while self.commands.is_empty() && !self.is_short_of_credits {
@@ -45,24 +45,34 @@ impl Scheduler {
     /// Says that there is no target of the kind that [`appetite`](Scheduler::appetite) asks for.
     /// A service that is in doubt is then judged on what is known.
     pub fn ran_dry(&mut self, now: Time) {
+        self.is_dry = true;
         for place in 0..self.services.len() {
-            let service = &mut self.services[place];
+            let service = &self.services[place];
             let is_stuck =
                 !self.parked.is_empty() && self.under_way.is_empty() && self.waiting.len() == 0;
-            let Some(&(trouble, _)) = service.last_trouble() else { continue };
-            if service.under_way > 0 || self.is_checking || !(service.is_in_doubt() || is_stuck) {
-                continue;
+            if service.under_way == 0 && (service.is_in_doubt() || is_stuck) {
+                self.judge_service(place, now);
             }
-            let is_sites_fault = service.began_with_new_sites();
-            let is_refused = trouble == Trouble::Auth || !self.parked.is_empty();
-            if is_refused && (is_sites_fault || (1..=FEW).contains(&self.parked.len())) {
+        }
+    }
+
+    /// No witness has brought a page, or there is none.
+    fn judge_service(&mut self, place: usize, now: Time) {
+        let service = &mut self.services[place];
+        let Some((trouble, error)) = service.last_trouble().filter(|_| !self.is_checking) else {
+            return;
+        };
+        let is_spent = error.kind() == ErrorKind::Api(ApiKind::InsufficientCredits);
+        match *trouble {
+            _ if is_spent => self.put_out(place, now),
+            trouble if trouble == Trouble::Auth || !self.parked.is_empty() => {
                 self.is_checking = true;
                 self.commands.push_back(Command::CheckAccount(service.name));
-            } else if is_sites_fault && trouble != Trouble::Unreachable {
-                service.clear(1);
-            } else {
-                self.put_out(place, now);
             }
+            // A full plan is waited for, as long as patience lasts.
+            Trouble::Busy => service.clear(0),
+            Trouble::Failing | Trouble::Lost if service.began_with_new_sites() => service.clear(1),
+            _ => self.put_out(place, now),
         }
     }
 
@@ -95,7 +105,7 @@ impl Scheduler {
             Advice::Send(offer) => offer,
             Advice::Wait => return None,
             Advice::Stop => return Some(Move::Settle(None)),
-            Advice::GiveUp => return Some(Move::Settle(Some(Router::given_up(site)))),
+            Advice::GiveUp => return self.give_up(site),
         };
         let service = self.health(offer.route.service)?;
         if let Some((trouble, error)) = service.out(now) {
@@ -109,32 +119,68 @@ impl Scheduler {
         (service.has_room(now) && service.admits(site) && !is_paced).then_some(Move::Send(offer))
     }
 
+    fn give_up(&self, site: &str) -> Option<Move> {
+        let has_read_ahead = self.is_dry || self.waiting.len() >= MOST_WAITING;
+        match self.closings.fate(site, has_read_ahead) {
+            Fate::Wait if !self.policy.is_interactive => None,
+            Fate::Test(place) if !self.policy.is_interactive => Some(Move::Test(place)),
+            _ => Some(Move::Settle(Some(Router::given_up(site)))),
+        }
+    }
+
+    /// The cap's refusal, with the word that some of what it counts is only held.
+    fn over_cap(&self, charge: &Charge) -> Error {
+        match (self.budget.refusal(charge), self.holds.total()) {
+            (refusal, 0) => refusal,
+            (refusal, held) => refusal.with_note(format!(
+                "{held} of them are only held, for lost replies from sites whose price is not yet known"
+            )),
+        }
+    }
+
     fn make_move(&mut self, site: &str, next: Move, now: Time) {
         let charge = if let Move::Send(offer) = &next { offer.charge(site) } else { None };
         let admission = charge.map(|charge| (self.budget.admit(&charge), charge));
-        if matches!(admission, Some((Admission::Wait, _))) {
+        // A batch meets its cap only when all has been counted, so that the refusal has the true total.
+        let is_early = !self.policy.is_interactive && !self.under_way.is_empty();
+        if matches!(
+            (&admission, is_early),
+            (Some((Admission::Wait, _)), _) | (Some((Admission::Never, _)), true)
+        ) {
             self.is_short_of_credits = true;
             return;
         }
-        let Some(mut task) = self.waiting.pop(site) else { return };
+        let place = if let Move::Test(place) = next { place } else { 0 };
+        let Some(mut task) = self.waiting.take(site, place) else { return };
         let id = task.id;
         let command = match (next, admission) {
             (_, Some((Admission::Never, charge))) => {
-                Command::Leave { id, trouble: None, error: self.budget.refusal(&charge) }
+                Command::Leave { id, trouble: None, error: self.over_cap(&charge) }
             }
             (Move::Send(offer), Some((Admission::Granted(reservation), _))) => {
                 self.send(task, offer, Some(reservation), now)
             }
             (Move::Send(offer), _) => self.send(task, offer, None, now),
-            (Move::Settle(error), _) => Command::Settle { id, state: task.final_state(), error },
+            (Move::Settle(error), _) => {
+                error.iter().for_each(|_| self.closings.note_given_up(site));
+                Command::Settle { id, state: task.final_state(), error }
+            }
+            (Move::Test(_), _) => {
+                self.closings.note_test(site, id);
+                task.climb.insist();
+                return self.waiting.push(task);
+            }
             (Move::Avoid(name, ..), _) if self.has_other_service(&task, name, now) => {
-                task.climb.skip(name);
+                task.defer(name);
                 return self.waiting.push(task);
             }
             (Move::Avoid(_, trouble, error), _) => {
                 Command::Leave { id, trouble: Some(trouble), error }
             }
         };
+        if !matches!(command, Command::Send { .. }) {
+            self.closings.note_end(site, id);
+        }
         self.commands.push_back(command);
     }
 
@@ -171,8 +217,9 @@ impl Task {
         match signals().next_back() {
             Some(Signal::Good) => State::Done,
             Some(Signal::Lost) => State::Uncertain,
+            _ if self.is_deferred => State::Pending,
             _ if signals().any(Signal::has_page) => State::Rejected,
-            _ if self.was_uncertain => State::Uncertain,
+            _ if matches!(self.before, State::Uncertain | State::Rejected) => self.before,
             _ => State::Failed,
         }
     }

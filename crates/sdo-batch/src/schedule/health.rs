@@ -61,10 +61,9 @@ impl Trouble {
 
     fn weight(self) -> usize {
         match self {
-            Trouble::Auth | Trouble::Unreachable => 10,
+            Trouble::Auth | Trouble::Busy | Trouble::Unreachable => 10,
             Trouble::Failing => 3,
             Trouble::Lost => 1,
-            Trouble::Busy => 0,
         }
     }
 }
@@ -224,6 +223,10 @@ impl Health {
 
     pub(super) fn last_trouble(&self) -> Option<&(Trouble, Error)> {
         self.spell.as_ref().map(|spell| &spell.last)
+    }
+
+    pub(super) fn last_served_another(&self, site: &str) -> bool {
+        self.last_site.as_deref().is_some_and(|last| last != site)
     }
 
     /// Whether the troubles began just when the work moved on to other sites.

@@ -4,21 +4,33 @@ use std::collections::BTreeMap;
 
 use sdo_proto::route::Climb;
 
+use super::State;
+
 /// A target that is to be fetched.
 #[derive(Debug, Clone)]
 pub struct Task {
     pub(super) id: i64,
     pub(super) climb: Climb,
-    pub(super) was_uncertain: bool,
+    /// The target's state before this run.
+    pub(super) before: State,
+    /// Whether it has passed over a service that is out of order for now.
+    pub(super) is_deferred: bool,
     /// How often it was turned away by a service that went on serving others.
     pub(super) strikes: u32,
 }
 
 impl Task {
-    /// The target `id`, which no other task under way may have. If it `was_uncertain`, a free
-    /// failure leaves it so, since that does not undo the earlier send.
-    pub fn new(id: i64, climb: Climb, was_uncertain: bool) -> Self {
-        Task { id, climb, was_uncertain, strikes: 0 }
+    /// The target `id`, which no other task under way may have. If it was uncertain or rejected
+    /// `before`, a free failure leaves it so, since that does not undo what was paid.
+    pub fn new(id: i64, climb: Climb, before: State) -> Self {
+        Task { id, climb, before, is_deferred: false, strikes: 0 }
+    }
+
+    /// Closes the routes of a service that is out of order, and leaves them for a later run.
+    pub(super) fn defer(&mut self, service: &str) {
+        // One that has not been sent yet may as well end on the services that work.
+        self.is_deferred |= self.before != State::Uncertain && !self.climb.steps().is_empty();
+        self.climb.skip(service);
     }
 
     /// Closes the routes of every other service.
@@ -64,9 +76,16 @@ impl Lanes {
         best.map(|(_, task, found)| (task, found))
     }
 
-    pub(super) fn pop(&mut self, site: &str) -> Option<Task> {
+    /// Whether no other site has a lane.
+    pub(super) fn has_only(&self, site: &str) -> bool {
+        self.lanes.keys().all(|known| known == site)
+    }
+
+    /// Takes the task that stands so many halves of the way along the lane.
+    pub(super) fn take(&mut self, site: &str, halves: usize) -> Option<Task> {
         let lane = self.lanes.get_mut(site)?;
-        let (_, task) = lane.pop_first()?;
+        let rank = *lane.keys().nth(lane.len().checked_sub(1)? * halves / 2)?;
+        let task = lane.remove(&rank)?;
         if lane.is_empty() {
             self.lanes.remove(site);
         }

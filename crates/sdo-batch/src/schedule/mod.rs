@@ -12,9 +12,11 @@
 //! keeps to the cap. Its caller promises to put a mark on the disk before each paid request goes
 //! out, and to count a mark that outlives its process as an uncertain attempt.
 
+mod closing;
 mod dispatch;
 mod handover;
 mod health;
+mod holds;
 mod lanes;
 mod outcome;
 mod standing;
@@ -27,8 +29,10 @@ use sdo_proto::Error;
 use sdo_proto::machine::{Budget, Reservation, Time};
 use sdo_proto::route::{Offer, Router};
 
+use self::closing::Closings;
 use self::health::Health;
 pub use self::health::Trouble;
+use self::holds::Holds;
 use self::lanes::Lanes;
 pub use self::lanes::Task;
 pub use self::outcome::{Entry, Outcome};
@@ -107,6 +111,8 @@ pub struct Scheduler {
     budget: Budget,
     router: Router,
     services: Vec<Health>,
+    holds: Holds,
+    closings: Closings,
     waiting: Lanes,
     /// Refused as if the token were bad, until it is clear whether it is.
     parked: Vec<Task>,
@@ -118,6 +124,8 @@ pub struct Scheduler {
     announced: Vec<&'static str>,
     is_short_of_credits: bool,
     is_checking: bool,
+    /// Whether every target that there is has been offered.
+    is_dry: bool,
     is_closed: bool,
 }
 
@@ -144,6 +152,8 @@ impl Scheduler {
             policy,
             budget,
             router: Router::new(),
+            holds: Holds::default(),
+            closings: Closings::default(),
             waiting: Lanes::default(),
             parked: Vec::new(),
             under_way: BTreeMap::new(),
@@ -153,6 +163,7 @@ impl Scheduler {
             announced: Vec::new(),
             is_short_of_credits: false,
             is_checking: false,
+            is_dry: false,
             is_closed: false,
         }
     }
@@ -169,6 +180,7 @@ impl Scheduler {
 
     /// Adds a target. It ends with one [`Settle`](Command::Settle) or [`Leave`](Command::Leave).
     pub fn offer(&mut self, task: Task) {
+        self.is_dry = false;
         self.waiting.push(task);
     }
 

@@ -2,7 +2,7 @@
 
 use sdo_proto::machine::Time;
 use sdo_proto::route::{Advice, Offer, Signal};
-use sdo_proto::{Billing, Error, ErrorKind};
+use sdo_proto::{ApiKind, Billing, Error, ErrorKind};
 
 use super::{Command, Scheduler, State, Task, Trouble, UnderWay};
 
@@ -54,6 +54,7 @@ impl Scheduler {
             Outcome::Error(error) => (Signal::of_error(error), error.billing()),
         };
         let counted = request.reservation.take().map_or(0, |it| self.budget.settle(it, billing));
+        self.count_loss(&site, request.offer, signal, billing, counted);
         if let Some(until) = self.paced.get_mut(&site).filter(|_| request.offer.price.is_none()) {
             *until = Some(now + self.policy.site_interval);
         }
@@ -63,6 +64,9 @@ impl Scheduler {
             && let Some(sequel) = self.sequel(&mut request, error, now)
         {
             self.router.abandon(&request.task.climb, route);
+            if !matches!(sequel, Sequel::Again) {
+                self.closings.note_end(&site, id);
+            }
             match sequel {
                 Sequel::Again => self.waiting.push(request.task),
                 Sequel::Park => self.parked.push(request.task),
@@ -80,6 +84,7 @@ impl Scheduler {
             Outcome::Page(..) => self.note_page(route.service, &site, serial),
             // A refusal that a higher tier may yet overcome says nothing about the service.
             Outcome::Error(_) if matches!(next, Advice::Wait) => {}
+            Outcome::Error(error) if Trouble::of(error) == Some(Trouble::Busy) => {}
             Outcome::Error(_) if matches!(next, Advice::Send(it) if it.route.service == route.service) =>
                 {}
             Outcome::Error(error) => self.note_trouble(&task, offer, error, now),
@@ -87,13 +92,38 @@ impl Scheduler {
         let is_over = matches!(next, Advice::Stop | Advice::GiveUp);
         let state = if is_over { task.final_state() } else { State::Pending };
         let is_first = task.climb.steps().len() == 1;
+        if signal.got_in() {
+            self.closings.note_entry(&site);
+        } else if is_over && task.climb.is_auto() {
+            self.closings
+                .note_failure(&site, task.climb.steps().iter().any(|step| step.1.has_page()));
+        }
         if is_over {
+            self.closings.note_end(&site, id);
             self.commands.push_back(Command::Settle { id, state, error: None });
         } else {
             self.waiting.push(task);
         }
         let charged = if matches!(billing, Billing::Yes(1..)) { counted } else { 0 };
         Some(Entry { offer, signal, charged, estimated: counted - charged, is_first, state })
+    }
+
+    fn count_loss(
+        &mut self,
+        site: &str,
+        offer: Offer,
+        signal: Signal,
+        billing: Billing,
+        counted: u64,
+    ) {
+        match (offer.charge(site), billing) {
+            (_, Billing::Yes(1..)) => self.release_hold(site, offer.route.service),
+            (Some(charge), _) if signal == Signal::Lost && self.budget.price(&charge).is_none() => {
+                let excess = self.budget.worst(&charge).saturating_sub(counted);
+                self.hold(site, offer.route.service, 1, excess);
+            }
+            _ => {}
+        }
     }
 
     /// `None` if the failure counts as a step of the climb.
@@ -107,6 +137,8 @@ impl Scheduler {
         let can_move_on = self.has_other_service(task, name, now);
         let (is_interactive, patience) = (self.policy.is_interactive, self.policy.patience);
         let is_alone = self.waiting.len() + self.under_way.len() < 3;
+        let is_last_site = self.waiting.has_only(task.climb.site());
+        let serial = self.serial + 1;
         // With no service in between, every failure is the site's.
         let trouble = Trouble::of(error).filter(|_| offer.price.is_some());
         let service = self.health_mut(name)?;
@@ -118,12 +150,15 @@ impl Scheduler {
                     self.commands.push_back(Command::AnnounceLeaving(name, error.clone()));
                 }
                 self.note_trouble(task, *offer, error, now);
-                task.climb.skip(name);
+                match error.kind() {
+                    ErrorKind::Api(ApiKind::InsufficientCredits) => task.defer(name),
+                    _ => task.climb.skip(name),
+                }
                 Some(Sequel::Again)
             }
             Some(Trouble::Unreachable) if can_move_on => {
                 self.note_trouble(task, *offer, error, now);
-                task.climb.skip(name);
+                task.defer(name);
                 Some(Sequel::Again)
             }
             Some(Trouble::Auth | Trouble::Unreachable) if is_interactive => {
@@ -136,9 +171,26 @@ impl Scheduler {
                 self.note_trouble(task, *offer, error, now);
                 Some(Sequel::Park)
             }
+            Some(Trouble::Busy) if service.blame(task.climb.site()) == trouble => {
+                task.stay_on(name);
+                None
+            }
             Some(Trouble::Busy | Trouble::Unreachable) => {
+                let (site, is_busy) = (task.climb.site(), trouble == Some(Trouble::Busy));
+                if is_busy && !is_interactive {
+                    service.note_trouble(site, Trouble::Busy, error, serial);
+                }
                 let has_served_others = service.pages > *pages_before;
                 let is_out_of_patience = service.note_refusal(error, now) >= patience;
+                // The plan had room for every other site, and has had none since this one began.
+                if is_busy
+                    && is_out_of_patience
+                    && is_last_site
+                    && service.last_served_another(site)
+                {
+                    service.clear(1);
+                    task.strikes = MOST_STRIKES;
+                }
                 task.strikes += u32::from(has_served_others);
                 let is_at_fault = task.strikes >= MOST_STRIKES
                     || (is_out_of_patience && is_alone && task.strikes > 0);

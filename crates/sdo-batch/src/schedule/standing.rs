@@ -23,6 +23,9 @@ pub struct Resending {
     pub failed: bool,
     /// Uncertain targets.
     pub uncertain: bool,
+    /// When a run with the same choices began that did not get to its end. What it has paid for is
+    /// not bought again on their account.
+    pub resumed_from: Option<Time>,
     /// Targets whose page differs from what is asked.
     pub on_difference: OnDifference,
     /// Targets that were last tried before this.
@@ -94,12 +97,15 @@ impl Resending {
         if is_old(past.tried_at) || (past.state == State::Failed && is_old(past.fetched_at)) {
             return Standing::Fetch;
         }
+        let is_redone = past.state != State::Failed
+            && past.tried_at.zip(self.resumed_from).is_some_and(|(at, start)| at >= start);
+        let (failed, uncertain) = (self.failed && !is_redone, self.uncertain && !is_redone);
         match past.state {
             State::Pending if is_same_target => Standing::Resume,
-            State::Pending | State::Failed | State::Rejected if self.failed => Standing::Retry,
-            State::Uncertain if self.uncertain => Standing::Fetch,
-            State::Uncertain if self.failed && past.was_over.is_some() => Standing::Fetch,
-            State::Uncertain | State::Failed if is_same_target => Standing::Stands,
+            State::Pending | State::Failed | State::Rejected if failed => Standing::Retry,
+            State::Uncertain if uncertain || (failed && past.was_over.is_some()) => Standing::Fetch,
+            State::Uncertain => Standing::Stands,
+            State::Failed if is_same_target => Standing::Stands,
             _ if likeness == Likeness::Same => Standing::Stands,
             _ => match self.on_difference {
                 OnDifference::Refetch => Standing::Fetch,

@@ -4,7 +4,7 @@ use rusqlite::OptionalExtension;
 use sdo_proto::machine::Time;
 use sdo_proto::route::Learnt;
 
-use super::{Store, millis, signed};
+use super::{Store, millis, signed, time};
 use crate::schedule::Entry;
 use crate::{Error, Result};
 
@@ -21,6 +21,42 @@ impl Store {
         let attempts: f64 = sum.query_row((millis(since), self.sandbox), |row| row.get(0))?;
         let jobs = if since == Time::EPOCH { self.job_credits()? } else { 0 };
         Ok(jobs.saturating_add(attempts as u64))
+    }
+
+    /// For each site whose price on `service` is unknown: how many of its replies have been lost
+    /// from `since` on, and what was counted for them.
+    pub(crate) fn unpriced_losses(
+        &self,
+        service: &str,
+        since: Time,
+    ) -> Result<Vec<(String, u64, u64)>> {
+        let mut select = self.db.prepare(
+            "SELECT site, count(*), total(estimated) FROM attempts CROSS JOIN targets ON targets.id = target
+             WHERE estimated > 0 AND outcome = 'lost' AND service = ?1 AND at >= ?2 AND sandbox = ?3
+                AND NOT EXISTS (SELECT 1 FROM prices WHERE (sandbox, site, service) = (?3, targets.site, ?1))
+             GROUP BY site",
+        )?;
+        let losses = select.query_map((service, millis(since), self.sandbox), |row| {
+            Ok((row.get(0)?, row.get::<_, i64>(1)?.unsigned_abs(), row.get::<_, f64>(2)? as u64))
+        })?;
+        Ok(losses.collect::<Result<_, _>>()?)
+    }
+
+    /// When the last run began, if it was a retry with these `choices` and did not get to its end.
+    /// Otherwise this run is noted as such a retry.
+    pub(crate) fn resume_retry(&self, choices: &str, now: Time) -> Result<Option<Time>> {
+        if self.setting::<String>("retry")?.as_deref() == Some(choices) {
+            return Ok(self.setting("retry_began")?.map(time));
+        }
+        self.set("retry", choices)?;
+        // What was tried within this same millisecond was tried before.
+        self.set("retry_began", millis(now) + 1)?;
+        Ok(None)
+    }
+
+    pub(crate) fn end_retry(&self) -> Result<()> {
+        self.db.execute("DELETE FROM settings WHERE name IN ('retry', 'retry_began')", [])?;
+        Ok(())
     }
 
     /// What has gone to jobs whose pages are not in the store.

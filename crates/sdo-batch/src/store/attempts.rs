@@ -91,7 +91,13 @@ impl Store {
                 "UPDATE targets SET state = ?1, error = coalesce(?2, error), due = NULL,
                     tried_at = iif(?2 IS NULL, tried_at, ?3), climb = iif(?2 IS NULL, climb, NULL)
                  WHERE id = ?4",
-                params![state.as_str(), error, millis(*at), target],
+                // A rejected row that is not sent keeps its page, and so the reason.
+                params![
+                    state.as_str(),
+                    error.as_ref().filter(|_| *state != State::Rejected),
+                    millis(*at),
+                    target
+                ],
             )?,
             Change::Attempt(attempt) => return self.add_attempt(attempt),
             Change::Job(change) => return self.write_job(change),
@@ -132,12 +138,12 @@ impl Store {
             insert.execute((id, at / 1000, headers, body))?;
         }
         // A block never takes the place of the site's own page, however old that is. A free failure
-        // does not take the place of the reason why an earlier step's page was rejected.
+        // does not take the place of the reason why a page was rejected, nor of that page's climb.
         let mut update = self.db.prepare_cached(
             "UPDATE targets SET state = ?2, tried_at = ?3, last = ?1, due = NULL,
                 error = iif(?2 = 'rejected' AND NOT ?5, coalesce(
                     (SELECT error FROM attempts WHERE id = page), error), ?4),
-                climb = iif(?6, ?1, climb),
+                climb = iif(?6 AND (?5 OR state != 'rejected'), ?1, climb),
                 page = CASE WHEN ?7 THEN ?1 WHEN NOT ?5 THEN page
                     WHEN (SELECT outcome FROM attempts WHERE id = page) IN ('good', 'lacking')
                     THEN page ELSE ?1 END,

@@ -45,6 +45,8 @@ pub(crate) struct Opening {
     pub(crate) is_dry: bool,
     /// Whether to wait for another writer, in place of failing.
     pub(crate) waits: bool,
+    /// Whether it is opened for single pages, and not for the rows that it may hold.
+    pub(crate) is_guest: bool,
     /// Whether to go on without a log that is missing.
     pub(crate) accepts_parted: bool,
 }

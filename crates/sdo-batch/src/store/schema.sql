@@ -95,6 +95,7 @@ CREATE TABLE sites (
 );
 
 -- job_credits and sandbox_job_credits, which an agent's jobs have cost;
+-- retry and retry_began, for a retry that has not got to its end;
 -- max_credits; expect, a JSON array of fields; and needs_log, which is set in the main file
 -- while newer rows may be in the -wal file.
 CREATE TABLE settings (

@@ -11,7 +11,7 @@ use rusqlite::{OptionalExtension, Row};
 use sdo_proto::Scrape;
 
 use super::{Store, Word, time};
-use crate::schedule::{Likeness, Past, Resending, Standing};
+use crate::schedule::{Likeness, OnDifference, Past, Resending, Standing};
 use crate::services::Services;
 use crate::target::{self, Address, Identity, Key, Profile};
 use crate::{Result, State};
@@ -85,11 +85,17 @@ impl Target {
         self.page.is_some() || self.past.state == State::Uncertain || self.past.is_submitted
     }
 
+    /// A fragment goes to the service with its URL, so a browser that `auto` chose has heeded it too.
+    fn has_fragment_of(&self, want: &Want<'_>) -> bool {
+        let wanted = &want.identity.fragment;
+        want.profile.browser.is_none()
+            || self.fragment == *wanted
+            || target::fragment(&self.url) == *wanted
+    }
+
     fn likeness(&self, want: &Want<'_>) -> Likeness {
         let has_view = self.view.as_deref() == Some(&want.profile.view);
-        let has_fragment =
-            self.fragment == want.identity.fragment || want.profile.browser.is_none();
-        match has_view && has_fragment {
+        match has_view && self.has_fragment_of(want) {
             false => Likeness::Other,
             true if self.page.is_none() || want.profile.accepts(self.browser.as_deref()) => {
                 Likeness::Same
@@ -123,6 +129,12 @@ impl Store {
         static BY_ID: std::sync::LazyLock<String> =
             std::sync::LazyLock::new(|| format!("{SELECT} WHERE id = ?"));
         Ok(self.db.prepare_cached(&BY_ID)?.query_row([id], Target::read)?)
+    }
+
+    /// The run that last sent the target, or 0.
+    pub(crate) fn last_run(&self, target: &Target) -> Result<u32> {
+        let mut select = self.db.prepare_cached("SELECT run FROM attempts WHERE id = ?")?;
+        Ok(target.last.map_or(Ok(0), |last| select.query_row([last], |row| row.get(0)))?)
     }
 
     fn targets_between(&self, first: Key, last: Key) -> Result<Vec<Target>> {
@@ -219,7 +231,10 @@ impl Locator {
             had_choice = found.had_choice;
             let is_sent =
                 matches!(found.standing, Standing::Fetch | Standing::Resume | Standing::Retry);
-            if found.likeness != Likeness::Other || !is_sent {
+            // The page that is asked for has been tried since, so the user has moved on from this one.
+            let is_superseded = rules.on_difference != OnDifference::Keep
+                && exact.as_ref().is_some_and(|exact| exact.past.tried_at > bought.past.tried_at);
+            if found.likeness != Likeness::Other || !(is_sent || is_superseded) {
                 return self.take(store, found, want);
             }
         }
@@ -251,8 +266,7 @@ impl Locator {
             if other.view.is_none() {
                 self.recognise(store, &mut other, want)?;
             }
-            let is_other_page = other.fragment != want.identity.fragment
-                && want.profile.browser.is_some()
+            let is_other_page = !other.has_fragment_of(want)
                 && (other.browser.is_some() || !other.fragment.is_empty());
             if !is_other_page && self.is_free(store, &other, want)? {
                 relatives.push(other);

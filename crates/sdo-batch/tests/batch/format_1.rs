@@ -77,7 +77,7 @@ fn its_pages_stand_under_their_old_options_and_then_under_any_route() {
 fn other_options_are_asked_about() {
     let shop = old_shop();
     let asked = Batch::on(shop.engine()).prepare(Input::new(input().as_bytes()), shop.store());
-    assert!(matches!(asked, Err(Error::Differs(difference)) if difference.pages == 4));
+    assert!(matches!(asked, Err(Error::Differs(difference)) if difference.pages == 3));
     assert!(fs::read(shop.store()).unwrap() == FIXTURE);
     let summary = shop.finish(Batch::on(shop.engine()).on_difference(OnDifference::Keep), &input());
     assert_eq!((summary.rows.done, summary.rows.uncertain, summary.credits), (5, 1, 2));

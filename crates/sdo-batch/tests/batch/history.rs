@@ -77,3 +77,19 @@ fn pruning_keeps_the_shown_pages_and_the_accounts_add_up() {
         (4, 12, 11, Some(1.09), 3)
     );
 }
+
+#[test]
+fn a_field_that_goes_missing_is_a_change() {
+    let visits = AtomicU32::new(0);
+    let page = move |_: &str| {
+        Some(Reply::html(["<b>5</b>", "Sold out"][visits.fetch_add(1, SeqCst) as usize]))
+    };
+    let shop = Shop::new(Sandbox::builder().pages(page));
+    for _ in 0..2 {
+        let engine = shop.engine().max_age(Some(Duration::from_secs(60))).expect(["b"]).unwrap();
+        shop.finish(Batch::on(engine), &urls([0]));
+        age_store(&shop.store(), Duration::from_secs(86_400));
+    }
+    let [row] = &records(&prices(&shop).changed())[..] else { panic!("not one change") };
+    assert_eq!((row.state, row.field("price")), (State::Rejected, None));
+}

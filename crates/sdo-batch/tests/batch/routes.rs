@@ -110,7 +110,7 @@ fn a_closed_site_is_given_up_and_a_post_never_climbs() {
     let (shop, web) = (Shop::new(Sandbox::builder()), Web::default());
     let summary = shop.finish(Batch::on(web.engine().auto(true)), &pages("closed", 100));
     assert!(
-        summary.credits < 110 && summary.rows.failed > 85 && summary.rows.pending == 0,
+        summary.credits < 140 && summary.rows.failed > 85 && summary.rows.pending == 0,
         "{summary:?}"
     );
     assert!(
@@ -154,4 +154,43 @@ fn the_router_needs_no_store() {
     let closed = (0..4).map(|number| auto.scrape(format!("https://closed.example/p/{number}")));
     let closed: Vec<_> = closed.map(|page| page.map(|it| it.verdict().is_good()).ok()).collect();
     assert_eq!(closed, [Some(false), Some(false), Some(false), None]);
+}
+
+#[test]
+fn a_retry_that_is_cut_short_goes_on_where_it_stopped() {
+    let (shop, web) = (Shop::new(Sandbox::builder()), Web::default());
+    let input = pages("closed", 4);
+    shop.finish(Batch::on(web.engine()), &input);
+    let retry = |cap| {
+        let batch =
+            Batch::on(web.engine().max_credits(cap)).options(Scrape::default().super_proxy());
+        shop.finish(batch.retry_failed(true), &input).credits
+    };
+    assert_eq!([Some(25), None, None].map(retry), [20, 20, 40]);
+}
+
+#[test]
+fn a_climb_that_was_cut_short_takes_a_route_that_is_then_named() {
+    let (shop, web) = (Shop::new(Sandbox::builder()), Web::default());
+    let input = "https://shell.example/p/0#reviews";
+    shop.finish(Batch::on(web.engine().auto(true).max_credits(Some(3))), input);
+    let rendered = || Batch::on(web.engine().max_credits(None)).options(Scrape::default().render());
+    assert_eq!([0; 2].map(|_| shop.finish(rendered(), input).rows.done), [1, 1]);
+    assert_eq!(web.prices(), [1, 5]);
+}
+
+#[test]
+fn a_rejected_page_outlives_a_free_failure_and_can_still_be_judged() {
+    let shop = Shop::new(Sandbox::builder().fault_every(2, sdo_mock::Reply::new(400)));
+    let run = |engine: Engine, retry| {
+        states(&shop.finish(Batch::on(engine).retry_failed(retry), &pages("a", 1)))
+    };
+    assert_eq!(run(shop.engine().expect([".prize"]).unwrap(), false), [0, 1, 0, 0]);
+    assert_eq!(run(shop.engine(), true), [0, 1, 0, 0]);
+    assert_eq!(
+        (run(shop.engine().expect([".price"]).unwrap(), false), shop.spent()),
+        ([1, 0, 0, 0], 1)
+    );
+    let guest = shop.engine().expect([".other"]).unwrap();
+    assert!(sdo_batch::Fetcher::open(&guest, Some(&shop.store()), Default::default()).is_err());
 }

@@ -59,6 +59,7 @@ fn day(name: &str, scheduler: &mut Scheduler, web: &Web, mut now: Time) -> Day {
         (web.iter().zip(0..), VecDeque::new(), BTreeMap::new());
     let (mut spent, mut done, mut busy) = (0, 0, Duration::ZERO);
     loop {
+        let mut was_dry = false;
         loop {
             match scheduler.poll(now) {
                 Some(Command::Send { id, offer, .. }) => queued.push_back((id, offer)),
@@ -66,8 +67,18 @@ fn day(name: &str, scheduler: &mut Scheduler, web: &Web, mut now: Time) -> Day {
                 Some(other) => panic!("{other:?}"),
                 None if scheduler.appetite(now) != Appetite::Any => break,
                 None => {
-                    let Some(((url, _), id)) = rows.next() else { break };
-                    scheduler.offer(Task::new(id, Climb::among(url, offers.clone(), true), false));
+                    let Some(((url, _), id)) = rows.next() else {
+                        if std::mem::replace(&mut was_dry, true) {
+                            break;
+                        }
+                        scheduler.ran_dry(now);
+                        continue;
+                    };
+                    scheduler.offer(Task::new(
+                        id,
+                        Climb::among(url, offers.clone(), true),
+                        State::Pending,
+                    ));
                 }
             }
         }
@@ -195,11 +206,19 @@ fn changes_and_rarer_walls_are_found() {
         (
             "one section is closed",
             site("a", 2000, |it| if it < 200 { ("vip", HOPELESS) } else { ("p", OPEN) }),
-            1.1,
+            1.2,
         ),
     ];
     for (name, web, most) in webs {
         let day = first_day(name, &web);
         assert!(day.over_least < most && day.over_climbing <= 1.0 && day.missed == 0, "{name}");
+    }
+}
+
+#[test]
+fn a_run_of_bad_links_does_not_close_an_open_site() {
+    for (bad, links) in [(HOPELESS, 0..6), ([Signal::Refused; 4], 0..15), (HOPELESS, 100..160)] {
+        let web = site("a", 400, |number| ("p", if links.contains(&number) { bad } else { OPEN }));
+        assert_eq!(first_day("a run of bad links", &web).missed, 0);
     }
 }

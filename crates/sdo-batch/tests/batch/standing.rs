@@ -195,3 +195,39 @@ fn invalid_rows_can_be_kept_as_failed() {
     }
     assert_eq!(shop.having(State::Failed), ["see above"]);
 }
+
+#[test]
+fn a_refetch_that_failed_is_retried_and_never_passes_for_done() {
+    let shop = Shop::new(Sandbox::builder().fault_every(2, Reply::new(400)));
+    let german = || with(&shop, Scrape::default().geo_code("de"));
+    shop.run(&urls([0]));
+    age_store(&shop.store(), Duration::from_secs(1));
+    assert_eq!(
+        shop.finish(german().on_difference(OnDifference::Refetch), &urls([0])).rows.failed,
+        1
+    );
+    let summary = shop.finish(german().retry_failed(true), &urls([0]));
+    assert_eq!((summary.rows.done, summary.credits), (1, 1));
+}
+
+#[test]
+fn an_uncertain_row_is_not_refetched_for_another_view() {
+    let shop = Shop::new(Sandbox::builder().page(url(0) + "#a", Reply::drop()));
+    shop.run(&(url(0) + "#a"));
+    for options in [Scrape::default().render(), Scrape::default().geo_code("de")] {
+        let summary = shop
+            .finish(with(&shop, options).on_difference(OnDifference::Refetch), &(url(0) + "#a"));
+        assert_eq!((summary.rows.uncertain, summary.credits), (1, 0));
+    }
+}
+
+#[test]
+fn under_a_cap_that_is_too_low_the_stalest_rows_go_first() {
+    let shop = Shop::new(Sandbox::builder());
+    for _ in 0..2 {
+        let engine = shop.engine().max_age(Some(Duration::from_secs(3600))).max_credits(Some(4));
+        shop.finish(Batch::on(engine), &urls(0..6));
+        age_store(&shop.store(), Duration::from_secs(7200));
+    }
+    assert_eq!(shop.sandbox.books().charges.len(), 6);
+}

@@ -35,12 +35,14 @@ fn a_url_that_alone_is_refused_fails_its_row_wherever_it_stands() {
 
 #[test]
 fn one_failing_site_never_halts_a_run() {
-    for status in [502, 403] {
+    for status in [502, 403, 429] {
         let shop = failing(status, |target| target.contains("bad."));
         let (bad, good) = (pages_of("bad", 150), pages_of("good", 10));
         for input in [bad.clone() + &good, good + &bad] {
             let _ = std::fs::remove_file(shop.store());
-            let summary = shop.run(&input);
+            // A service that turns the last site away is waited for, and then the site is blamed.
+            let patience = Duration::from_secs(if input.starts_with(&bad[..12]) { 25 } else { 0 });
+            let summary = shop.finish(Batch::on(shop.engine().patience(patience)), &input);
             assert!(summary.halt.is_none(), "{summary:?}");
             assert_eq!(
                 (summary.rows.done, summary.rows.failed, summary.causes[0].rows),
@@ -107,4 +109,19 @@ fn leaving_a_service_is_announced_and_one_cap_covers_all() {
     assert!(matches!(summary.halt, Some(Halt::Budget(_))), "{summary:?}");
     assert_eq!((first.spent(), second.spent(), summary.rows.done), (10, 30, 40));
     assert_eq!(notices.try_iter().filter(|it| it.starts_with("scrapedo")).count(), 1);
+}
+
+#[test]
+fn lost_replies_at_an_unknown_price_are_held_against_the_cap_until_a_page_tells_it() {
+    let shop = Shop::new(Sandbox::builder().pages(|target| (target != url(99)).then(Reply::drop)));
+    let run =
+        |cap, input: &str| shop.finish(Batch::on(shop.engine().max_credits(Some(cap))), input);
+    for _ in 0..2 {
+        let summary = run(500, &urls(0..50));
+        assert!(
+            summary.halt.unwrap().to_string().contains("only held") && summary.rows.uncertain == 3
+        );
+    }
+    assert!(run(601, &urls([99])).is_complete());
+    assert_eq!(run(10, &urls(0..50)).total_credits, 10);
 }

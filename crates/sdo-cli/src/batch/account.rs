@@ -126,7 +126,7 @@ fn needs(sites: &[Account]) -> Vec<String> {
 fn advice(summary: &Summary) -> Vec<(State, String)> {
     let go_on = match &summary.halt {
         Some(Halt::Budget(_)) => format!(
-            "raise --max-credits above the {} that it has counted, which is not this run's alone",
+            "raise --max-credits, which covers earlier runs too: {} credits count against it",
             summary.plan.spent.saturating_add(summary.credits)
         ),
         Some(Halt::MaxPages(_)) => "raise --max-pages".into(),
@@ -153,8 +153,11 @@ fn advice(summary: &Summary) -> Vec<(State, String)> {
     };
     let Tally { rejected, failed, uncertain, pending, .. } = summary.rows;
     let unsent = pending.saturating_sub(summary.submitted.map_or(0, |it| it.tasks));
+    // A retry that is cut short leaves its rows in the states that they had.
+    let is_cut_short = summary.halt.is_some() && pending == 0;
+    let subject = if is_cut_short { "to go on" } else { "pending rows" };
     let all = [
-        (unsent, State::Pending, format!("pending rows: {go_on}")),
+        (unsent + u64::from(is_cut_short), State::Pending, format!("{subject}: {go_on}")),
         (
             rejected,
             State::Rejected,

@@ -83,7 +83,8 @@ pub(crate) struct Run<R: Reader> {
     limits: Limits,
     jobs: HashMap<i64, Active<R>>,
     workers: Workers<R>,
-    news: (Sender<News<R::Notes>>, Receiver<News<R::Notes>>),
+    news: Receiver<News<R::Notes>>,
+    reporter: Sender<News<R::Notes>>,
     changes: Vec<Change>,
     grants: Vec<SyncSender<()>>,
     /// If the front does the sending: the targets that it has yet to take.
@@ -125,7 +126,7 @@ impl<R: Reader> Run<R> {
         limits: Limits,
         slots: impl Fn(&Service) -> usize,
     ) -> Result<Self> {
-        let (stop, news) = (Stop::new(), mpsc::channel());
+        let (stop, (reporter, news)) = (Stop::new(), mpsc::channel());
         let engine = engine.clone().drain_on(&stop);
         let services: Vec<_> =
             engine.services.0.iter().map(|it| (it.provider.name(), slots(it))).collect();
@@ -139,18 +140,37 @@ impl<R: Reader> Run<R> {
             site_interval: engine.site_interval,
             is_interactive: limits.targets.is_none(),
         };
+        let mut scheduler = Scheduler::new(policy, budget);
+        for offer in engine
+            .services
+            .climb(&Scrape::new("https://example.com/"), false)
+            .iter()
+            .flat_map(Climb::offers)
+        {
+            let (service, most) =
+                (offer.route.service, offer.price.map_or(0, |it| it.on_new_site.max(it.most)));
+            for (site, count, counted) in store.unpriced_losses(service, limits.since)? {
+                scheduler.hold(
+                    &site,
+                    service,
+                    count,
+                    most.saturating_mul(count).saturating_sub(counted),
+                );
+            }
+        }
         Ok(Run {
             reserve: rescue::reserve(store.path(), in_flight).ok(),
             store,
-            scheduler: Scheduler::new(policy, budget),
+            scheduler,
             events: Vec::new(),
             credits: 0,
             slots,
             engine,
             limits,
             jobs: HashMap::new(),
-            workers: Workers::new(news.0.clone()),
+            workers: Workers::new(reporter.clone()),
             news,
+            reporter,
             changes: Vec::new(),
             grants: Vec::new(),
             relayed: None,
@@ -162,7 +182,7 @@ impl<R: Reader> Run<R> {
     }
 
     pub(crate) fn waker(&self) -> Waker<R::Notes> {
-        Waker(self.news.0.clone())
+        Waker(self.reporter.clone())
     }
 
     pub(crate) fn submit(&mut self, job: Job<R>) -> Result<()> {
@@ -198,7 +218,7 @@ impl<R: Reader> Run<R> {
             credits: 0,
         };
         self.jobs.insert(target.id, job);
-        Ok(Task::new(target.id, climb, stored_state == State::Uncertain))
+        Ok(Task::new(target.id, climb, stored_state))
     }
 
     /// Carries out all that the scheduler has to say.
@@ -246,13 +266,13 @@ impl<R: Reader> Run<R> {
         let pause = self.scheduler.wake_at(now()).map(|time| time.since(now()));
         let is_blind = self.workers.are_idle() && (pause.is_some() || !self.scheduler.is_idle());
         let mut next = match pause.into_iter().chain(is_blind.then_some(LONGEST_PAUSE)).min() {
-            _ if has_work => self.news.1.try_recv().ok(),
-            Some(pause) => self.news.1.recv_timeout(pause).ok(),
-            None => self.news.1.recv().ok(),
+            _ if has_work => self.news.try_recv().ok(),
+            Some(pause) => self.news.recv_timeout(pause).ok(),
+            None => self.news.recv().ok(),
         };
         while let Some(news) = next {
             self.take_in(news);
-            next = self.news.1.try_recv().ok();
+            next = self.news.try_recv().ok();
         }
         self.dispatch();
     }

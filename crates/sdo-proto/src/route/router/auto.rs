@@ -179,7 +179,7 @@ impl Drop for Search {
 impl Router {
     /// The error of a URL that was left unsent on [`Advice::GiveUp`].
     pub fn given_up(site: &str) -> Error {
-        let text = format!("not sent, since no route has got a page from {site}");
+        let text = format!("not sent, since no route got into {site} for the URLs that were tried");
         Error::new(ErrorKind::Api(ApiKind::Gateway), text)
     }
 }

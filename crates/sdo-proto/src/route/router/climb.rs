@@ -92,6 +92,7 @@ pub struct Climb {
     pub(super) is_get: bool,
     /// Whether it is one of the few that climb to find out if a missing field is the site's doing.
     pub(super) is_sample: bool,
+    pub(super) is_insistent: bool,
 }
 
 impl Climb {
@@ -138,6 +139,7 @@ impl Climb {
             is_auto: auto,
             is_get: true,
             is_sample: false,
+            is_insistent: false,
         }
     }
 
@@ -163,7 +165,12 @@ impl Climb {
 
     /// Whether it should go before the other URLs of its site, which may be waiting for its outcome.
     pub fn is_urgent(&self) -> bool {
-        self.is_sample
+        self.is_sample || self.is_insistent
+    }
+
+    /// Has it sent even if its site has been given up. If it gets in, the site is open again.
+    pub fn insist(&mut self) {
+        self.is_insistent = true;
     }
 
     /// Goes on from steps that were taken earlier, so that none is bought again.
@@ -174,6 +181,11 @@ impl Climb {
     /// Closes the routes of a service that is out of order.
     pub fn skip(&mut self, service: &str) {
         self.offers.retain(|offer| offer.route.service != service);
+    }
+
+    /// Whether it has taken this route, or one of the same service that has all that this has.
+    pub(super) fn has_taken(&self, route: Route) -> bool {
+        self.steps_on(route.service).any(|(tier, _)| tier.includes(route.tier))
     }
 
     /// The offers of each service in turn.

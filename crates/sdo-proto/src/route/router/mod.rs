@@ -142,7 +142,7 @@ impl Router {
         for offers in climb.services() {
             let choice = match climb.is_auto {
                 true => self.site(climb, offers).unwrap_or(&unknown).choose(climb, offers, now),
-                false if climb.steps_on(offers[0].route.service).next().is_some() => continue,
+                false if climb.has_taken(offers[0].route) => continue,
                 false => Choice::Send(offers[0]),
             };
             match choice {

@@ -92,12 +92,13 @@ impl Site {
         if let Some((tier, Signal::Lacking)) = last {
             return self.seek_field(climb, offers, tier);
         }
-        if self.is_hopeless(&climb.section) {
-            if self.futile_at.is_some_and(|then| now.since(then) < GIVEN_UP_FOR) {
-                return Choice::GivenUp;
-            }
+        if self.is_hopeless(&climb.section) && !climb.is_insistent {
+            // What is in flight may yet get in.
             if last.is_none() && !self.is_idle() {
                 return Choice::Wait;
+            }
+            if self.futile_at.is_some_and(|then| now.since(then) < GIVEN_UP_FOR) {
+                return Choice::GivenUp;
             }
         }
         let choice = match last {
