@@ -4,7 +4,9 @@ mod client;
 mod job;
 mod load;
 mod parts;
+mod queue;
 mod serve;
+mod usage;
 
 use std::path::PathBuf;
 
@@ -28,6 +30,17 @@ enum Command {
         /// A folder of .html files
         pages: PathBuf,
     },
+    /// Run `sdo batch --queue` on the sandbox, interrupt it twice, and count what is billed
+    Queue {
+        /// The built sdo
+        binary: PathBuf,
+        /// How many URLs
+        #[arg(long, default_value_t = 1_000_000)]
+        urls: u64,
+        /// Submit them all first, with --detach
+        #[arg(long)]
+        detach: bool,
+    },
     /// Time large pages, many calls and paging on both drivers, against loopback servers
     Load {
         /// A folder of .html files
@@ -40,6 +53,7 @@ fn main() -> Outcome {
         Command::Client(job) => client::run(&job),
         Command::Parts { pages } => parts::run(&read_pages(pages)?),
         Command::Serve { binary, pages } => serve::run(&binary, read_pages(pages)?),
+        Command::Queue { binary, urls, detach } => queue::run(&binary, urls, detach),
         Command::Load { pages } => load::run(&read_pages(pages)?),
     }
 }

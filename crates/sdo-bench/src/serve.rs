@@ -5,12 +5,13 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Barrier};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use sdo_mock::{Reply, Sandbox, TOKEN};
 
 use crate::job::Outcome;
+use crate::usage::{cpu_ms, memory};
 
 const KEY: &str = "local_benchmark";
 const MISSES: usize = 1000;
@@ -43,31 +44,34 @@ pub(crate) fn run(binary: &Path, pages: Vec<String>) -> Outcome {
     let [median, tail] = [50, 99].map(|percent| added[MISSES * percent / 100]);
     println!("a miss adds {median:.2} ms at the median, and {tail:.2} ms at the 99th percentile");
 
-    println!("  the server's CPU for each: {:.2} ms", server.cpu_ms() / MISSES as f64);
+    println!("  the server's CPU for each: {:.2} ms", cpu_ms(&server.process) / MISSES as f64);
 
     let spent = sandbox.books().credits_spent;
     for callers in [1, 8] {
-        let before = server.cpu_ms();
+        let before = cpu_ms(&server.process);
         let rate = at_once(&server, callers, HITS / callers, |call| call % MISSES)?;
         println!("hits from {callers} callers: {rate:.0} a second");
-        println!("  the server's CPU for each: {:.2} ms", (server.cpu_ms() - before) / HITS as f64);
+        println!(
+            "  the server's CPU for each: {:.2} ms",
+            (cpu_ms(&server.process) - before) / HITS as f64
+        );
     }
     if sandbox.books().credits_spent != spent {
         return Err("a hit was paid for".into());
     }
-    println!("memory so far: {}", server.memory());
+    println!("memory so far: {}", memory(&server.process).unwrap_or_default());
     for round in 1..=3 {
         let rate = at_once(&server, CALLERS, 10, |call| call % MISSES)?;
         println!(
             "hits from {CALLERS} callers, round {round}: {rate:.0} a second, {}",
-            server.memory()
+            memory(&server.process).unwrap_or_default()
         );
     }
     for round in 1..=3 {
         let rate = at_once(&server, CALLERS, 1, |call| round * CALLERS + MISSES + call)?;
         println!(
             "misses from {CALLERS} callers, round {round}: {rate:.0} a second, {}",
-            server.memory()
+            memory(&server.process).unwrap_or_default()
         );
     }
     Ok(())
@@ -125,29 +129,6 @@ impl Server {
 
     fn caller(&self) -> Outcome<Caller> {
         Caller::connect(&self.address, KEY)
-    }
-
-    /// All that it has used. Unlike a wall time, it holds on a busy machine. Only Linux tells.
-    fn cpu_ms(&self) -> f64 {
-        let stat =
-            fs::read_to_string(format!("/proc/{}/stat", self.process.id())).unwrap_or_default();
-        // User and system time, in hundredths of a second.
-        let ticks = stat.split(' ').skip(13).take(2).filter_map(|field| field.parse::<f64>().ok());
-        ticks.sum::<f64>() * 10.0
-    }
-
-    /// Only Linux tells.
-    fn memory(&self) -> String {
-        let status =
-            fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap_or_default();
-        let megabytes = |name| {
-            let line = status.lines().find_map(|line| line.strip_prefix(name))?;
-            Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? / 1024)
-        };
-        let both = megabytes("VmRSS:").zip(megabytes("VmHWM:"));
-        both.map_or("memory unknown".into(), |(now, peak)| {
-            format!("{now} MiB resident, {peak} at the peak")
-        })
     }
 }
 

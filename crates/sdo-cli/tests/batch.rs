@@ -38,6 +38,7 @@ impl Desk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sdo"));
         command.args(arguments.split(' ')).current_dir(&self.folder).env_clear();
         command.env("SDO_TOKEN", TOKEN).env("SDO_BASE_URL", self.gateway.url());
+        command.env("SDO_ASYNC_BASE_URL", self.gateway.url());
         command.envs(["HOME", "TMP", "TMPDIR"].map(|name| (name, self.folder.path())));
         command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -224,4 +225,16 @@ fn the_sandbox_takes_a_table_on_stdin_to_titles_and_prices_on_every_service() {
         assert!(row.contains(",done,200,") && row.contains(",007,") && row.contains(",$"), "{row}");
     }
     assert_eq!(desk.gateway.books().requests, 0);
+}
+
+#[test]
+fn a_detached_batch_exits_with_4_and_only_the_queue_collects_it() {
+    let desk = Desk::new(Sandbox::builder().job_polls(1), 3);
+    desk.run(&format!("{BATCH} --queue --via direct"), 2, "--via");
+    desk.run(&format!("{BATCH} --queue --pure-cookies"), 2, "--pure-cookies");
+    desk.run(&format!("{BATCH} --queue --detach"), 4, "when the first results expire");
+    desk.run(&format!("{BATCH} --max-age 0"), 5, "with --queue");
+    assert_eq!(desk.count("pending"), 3);
+    desk.run(&format!("{BATCH} --queue"), 0, "3 done");
+    assert_eq!(desk.gateway.books().pages_charged, 3);
 }

@@ -4,6 +4,7 @@
 #![cfg_attr(doctest, doc = include_str!("../../../docs/direct.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/gofetch.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/jobs.md"))]
+#![cfg_attr(doctest, doc = include_str!("../../../docs/queue.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/routes.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/scraping.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/verdicts.md"))]

@@ -19,7 +19,7 @@ pub(super) enum Report {
     /// A task has ended, with a page or without one.
     Ended { job: String, task: String, url: String, outcome: Box<Result<Reply<()>>> },
     /// The service does not give a task's result.
-    Withheld { job: String, task: Task, error: Error },
+    Withheld { job: String, task: String, url: String, error: Error },
     /// The service does not know the job.
     Missing(String),
     /// These jobs have nothing more to give.
@@ -143,6 +143,12 @@ impl Shared {
             Ok(result) => result,
             Err(error) => return Some(Report::of_error(error)),
         };
+        if result.state.is_active() {
+            let TaskResult { job_id: job, task_id: task, url, .. } = result;
+            let text = format!("task {task} is listed as ended, and its result is not ready");
+            let error = Error::new(ErrorKind::Api(ApiKind::NotReady), text);
+            return Some(Report::Withheld { job, task, url, error });
+        }
         let masks = lock(&self.masks).get(&result.job_id).cloned()?;
         let page = failure(&result).map_or_else(|| result.page(), Err);
         let outcome =
@@ -155,7 +161,9 @@ impl Shared {
 impl Report {
     fn of_error(error: Error) -> Self {
         match (error.job_ids(), error.detail::<Task>().cloned()) {
-            ([job], Some(task)) => Report::Withheld { job: job.clone(), task, error },
+            ([job], Some(Task { id: task, url, .. })) => {
+                Report::Withheld { job: job.clone(), task, url, error }
+            }
             ([job], None) if is_gone(&error) => Report::Missing(job.clone()),
             _ => Report::Failed(error),
         }

@@ -1,4 +1,4 @@
-//! Which jobs are open, and what becomes of their tasks.
+//! Which jobs are open, and when the run leaves them.
 
 use std::collections::BTreeMap;
 
@@ -8,23 +8,21 @@ use sdo_proto::service::Price;
 use sdo_proto::{ApiKind, Billing, Error as CallError, ErrorKind, Provider};
 use sdo_ureq::Blocking;
 
-use super::collector::{self, Collector, Report, is_gone};
+use super::Queue;
+use super::collector::{self, Collector};
+use super::endings::end_all;
 use super::open::OpenJob;
 use super::outbox::Outbox;
-use super::{KEPT_FOR, Queue};
 use crate::batch::{Planner, Queued, Source, feed};
 use crate::engine::{Engine, Expectations, Halt, Limits, now};
 use crate::schedule::Appetite;
-use crate::store::{JobRecord, JobTask, Store};
+use crate::store::{JobTask, Store};
 use crate::{Prepared, Result, target};
 
 pub(super) type Run = crate::engine::Run<Expectations>;
 
 /// The scheduler's slots. It lets half as many again be under way, so the service always has work.
 pub(super) const SLOTS: usize = 6 * LARGEST_JOB;
-
-/// If this many results in a row cannot be fetched, nothing more is bought.
-const MOST_WITHHELD: usize = 100;
 
 pub(super) struct Dispatcher {
     pub(super) queue: Queue,
@@ -39,7 +37,7 @@ pub(super) struct Dispatcher {
     pub(super) resumed: Option<i64>,
     outbox: Outbox,
     /// By the service's id.
-    open: BTreeMap<String, OpenJob>,
+    pub(super) open: BTreeMap<String, OpenJob>,
     pub(super) open_tasks: usize,
     collector: Option<Collector>,
     /// What the tasks that are not open may cost, and the budget's reservation for that.
@@ -47,11 +45,11 @@ pub(super) struct Dispatcher {
     reservation: Option<Reservation>,
     /// When a job was last submitted, or a task last ended.
     pub(super) last_news: Time,
-    withheld_in_a_row: usize,
+    pub(super) withheld_in_a_row: usize,
     /// Whether the last submission had no reply, and no job was found for it.
     pub(super) was_lost: bool,
     halt: Option<Halt>,
-    has_left: bool,
+    pub(super) has_left: bool,
 }
 
 impl Source for Dispatcher {
@@ -199,7 +197,7 @@ impl Dispatcher {
         run.drain();
     }
 
-    fn note_fault(&mut self, error: CallError) {
+    pub(super) fn note_fault(&mut self, error: CallError) {
         let error = self.engine.services.redact(error);
         let halt = match error.kind() {
             ErrorKind::Cancelled => return,
@@ -262,72 +260,10 @@ impl Dispatcher {
         }
     }
 
-    fn close(&mut self, id: &str) -> Option<OpenJob> {
+    pub(super) fn close(&mut self, id: &str) -> Option<OpenJob> {
         let job = self.open.remove(id)?;
         self.open_tasks -= job.len();
         self.collector.iter().for_each(|collector| collector.forget(id));
         Some(job)
     }
-
-    fn take_task(&mut self, job_id: &str, id: &str, url: &str) -> Option<JobTask> {
-        let job = self.open.get_mut(job_id)?;
-        let task = job.take(id, &self.engine.services.mask(url))?;
-        self.open_tasks -= 1;
-        if job.len() == 0 {
-            self.close(job_id);
-        }
-        Some(task)
-    }
-
-    fn take_in(&mut self, run: &mut Run, report: Report) {
-        match report {
-            _ if self.has_left => {}
-            Report::Ended { job, task, url, outcome } => {
-                (self.last_news, self.withheld_in_a_row) = (now(), 0);
-                if let Some(task) = self.take_task(&job, &task, &url) {
-                    run.finish(task.target, *outcome);
-                }
-            }
-            Report::Withheld { job, task, error } => {
-                let task = self.take_task(&job, &task.id, &task.url);
-                if is_gone(&error) {
-                    return end_all(run, task, &expired());
-                }
-                self.release(run, task);
-                self.note_fault(error);
-                self.withheld_in_a_row += 1;
-                self.has_left |= self.withheld_in_a_row >= MOST_WITHHELD;
-            }
-            Report::Missing(id) => {
-                if let Some(job) = self.close(&id) {
-                    end_all(run, job.into_tasks(), &expired());
-                }
-            }
-            Report::Exhausted(ids) => {
-                for job in ids.iter().filter_map(|id| self.close(id)) {
-                    end_all(run, job.into_tasks(), &lost("its job ended with no task for it"));
-                }
-            }
-            Report::Failed(error) => self.give_up(error),
-        }
-    }
-
-    /// Whether the job may still be found with the token that it was submitted with.
-    pub(super) fn is_anothers(&self, job: &JobRecord) -> bool {
-        job.account != self.account && now().since(job.at) < KEPT_FOR
-    }
-}
-
-pub(super) fn end_all(run: &mut Run, tasks: impl IntoIterator<Item = JobTask>, error: &CallError) {
-    tasks.into_iter().for_each(|task| run.finish(task.target, Err(error.clone())));
-    run.dispatch();
-}
-
-pub(super) fn expired() -> CallError {
-    let text = "paid for, but its result expired before it was collected";
-    CallError::new(ErrorKind::Api(ApiKind::Expired), text).with_billing(Billing::Yes(0))
-}
-
-pub(super) fn lost(cause: &str) -> CallError {
-    CallError::new(ErrorKind::Transport, cause).with_billing(Billing::Maybe)
 }

@@ -10,6 +10,7 @@
 
 mod collector;
 mod dispatcher;
+mod endings;
 mod lookup;
 mod open;
 mod outbox;

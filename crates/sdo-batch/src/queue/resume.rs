@@ -7,12 +7,13 @@ use sdo_proto::scrapedo::jobs::{Job, State};
 use sdo_proto::{ApiKind, Error as CallError, ErrorKind, Provider, Scrape};
 
 use super::collector::is_gone;
-use super::dispatcher::{Dispatcher, Run, SLOTS, end_all, expired, lost};
-use super::lookup;
+use super::dispatcher::{Dispatcher, Run, SLOTS};
+use super::endings::{end_all, expired, lost};
 use super::open::OpenJob;
 use super::submit::{NOT_FOUND, Search, name};
+use super::{KEPT_FOR, lookup};
 use crate::batch::Planner;
-use crate::engine;
+use crate::engine::{self, now};
 use crate::schedule::Standing;
 use crate::store::{JobRecord, JobTask, Masks};
 use crate::{Error, Result};
@@ -100,6 +101,11 @@ impl Dispatcher {
             self.elsewhere = self.elsewhere.saturating_sub(task.reserved);
         }
         Ok(Masks::new(self.engine.services.secrets().cloned(), &options.unwrap_or_default()))
+    }
+
+    /// Whether the job may still be found with the token that it was submitted with.
+    fn is_anothers(&self, job: &JobRecord) -> bool {
+        job.account != self.account && now().since(job.at) < KEPT_FOR
     }
 
     fn offer(&self, tier: Tier) -> Offer {

@@ -8,7 +8,8 @@ use sdo_proto::route::Tier;
 use sdo_proto::scrapedo::jobs::{Job, JobOptions};
 use sdo_proto::{Billing, Error as CallError, ErrorKind};
 
-use super::dispatcher::{Dispatcher, Run, end_all, lost};
+use super::dispatcher::{Dispatcher, Run};
+use super::endings::{end_all, lost};
 use super::lookup;
 use super::open::OpenJob;
 use super::outbox::Draft;

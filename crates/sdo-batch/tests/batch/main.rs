@@ -8,6 +8,7 @@ mod format_1;
 mod history;
 mod input;
 mod losses;
+mod queue;
 mod routes;
 mod run;
 mod simulation;

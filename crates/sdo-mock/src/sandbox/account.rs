@@ -54,6 +54,10 @@ impl Account {
         lock(&self.state).books.clone()
     }
 
+    pub(super) fn requests(&self) -> u64 {
+        lock(&self.state).books.requests
+    }
+
     pub(super) fn count_request(&self) {
         lock(&self.state).books.requests += 1;
     }

@@ -88,6 +88,11 @@ impl Sandbox {
         self.gateway.account.books()
     }
 
+    /// How many requests it has had. Unlike [`books`](Sandbox::books), it copies nothing.
+    pub fn requests(&self) -> u64 {
+        self.gateway.account.requests()
+    }
+
     /// How many connections it has accepted.
     pub fn connections(&self) -> u64 {
         self.server.connections()
