@@ -50,6 +50,11 @@ impl Gate {
             let found = planner.admit_file(store, address.as_str(), options)?;
             let file = match found.standing {
                 Standing::Stands | Standing::Differs => read(store, found.target.id)?,
+                Standing::Submitted if found.target.page.is_some() => read(store, found.target.id)?,
+                Standing::Submitted => File::Unreadable(
+                    "the site's robots.txt is in Scrape.do's queue, from which a batch collects it"
+                        .into(),
+                ),
                 _ if is_dry && found.target.page.is_some() => read(store, found.target.id)?,
                 _ if is_dry => File::Read(Robots::default()),
                 _ => {

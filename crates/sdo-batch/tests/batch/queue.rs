@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use sdo_batch::{
-    Batch, Engine, Fetcher, FetcherSettings, Halt, Input, OnDifference, Queue, State, Summary,
+    Batch, Crawl, Engine, Fetcher, FetcherSettings, Halt, Input, OnDifference, Queue, State,
+    Summary,
 };
 use sdo_mock::{Mock, Reply, Sandbox};
 use sdo_ureq::machine::{Fault, Timeout};
@@ -139,6 +140,9 @@ fn submitted_rows_are_pending_and_nothing_else_sends_them() {
     let fetcher = Fetcher::open(&eager, Some(&shop.store()), FetcherSettings::default()).unwrap();
     assert!(fetcher.fetch(url(0)).unwrap_err().to_string().contains("a job has this page"));
     drop(fetcher);
+    let crawl = Crawl::new(Batch::on(eager)).ignore_robots(true);
+    let summary = crawl.prepare([url(0)], shop.store()).unwrap().run().unwrap();
+    assert_eq!((summary.rows.pending, summary.credits), (1, 0));
 
     assert!(collect(&shop, &input).is_complete());
     assert_eq!((job_sizes(&shop), shop.paid_twice()), (vec![5], 0));

@@ -78,7 +78,11 @@ impl RunFlags {
 impl Session {
     pub(super) fn announce(&self, layout: Option<&Layout>, plan: &Plan) {
         if let Some(layout) = layout {
-            console::say(format_args!("input: {layout}; {} to fetch", plan.to_fetch));
+            let submitted = match plan.submitted {
+                0 => String::new(),
+                rows => format!(", {rows} in the queue"),
+            };
+            console::say(format_args!("input: {layout}; {} to fetch{submitted}", plan.to_fetch));
         }
     }
 
