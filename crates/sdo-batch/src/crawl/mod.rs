@@ -197,7 +197,9 @@ impl Crawl {
         };
         let has_only_files = scope.starts.iter().all(is_file) && follow.is_none() && next.is_none();
         let expects = self.batch.engine.expectations.as_ref().is_some_and(|it| !it.is_empty());
-        let cause = if scope.starts.is_empty() {
+        let cause = if self.batch.engine.queue.is_some() {
+            "a crawl cannot go through the `queue`"
+        } else if scope.starts.is_empty() {
             "a crawl needs a URL to start from"
         } else if !Profile::alone(options)?.is_get() {
             "a crawl only reads pages, so it takes no `method` or body"
