@@ -3,7 +3,6 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use sdo_ureq::html::{Html, Selector};
 use sdo_ureq::{Json, Page, SansIo, Scrape, ScrapeDo, Secret, Settings, http};
 use serde_json::{Value, json};
 
@@ -52,11 +51,6 @@ pub(crate) fn run(pages: &[String]) -> Outcome {
         |size| filled("GET /?token=abc&url=x failed; ", size),
         |it| secret.redact(it),
     );
-
-    let selector: Selector = "div p > a[href]@href".parse()?;
-    let select = |text: &String| Html::parse(text).all(&selector).len();
-    row("Parsing and selecting", html, select);
-    row("The same, every tag unclosed", |size| filled("<div><p><a href=x>a", size), select);
     Ok(())
 }
 

@@ -42,7 +42,7 @@ impl Command {
         response.headers_mut().extend(content_type.map(|value| (CONTENT_TYPE, value)));
         let page =
             url.into_iter().fold(Page::from(response), |page, url| page.asked_for(url.into()));
-        self.select.print(&page.html(), None)
+        self.select.print(&page, None)
     }
 
     /// Stops just past the limit, which the parser then names.

@@ -173,7 +173,7 @@ impl Command {
                 None => output::body(body, self.raw),
             };
         }
-        self.select.print(&page.html(), self.output_file().as_deref())
+        self.select.print(page, self.output_file().as_deref())
     }
 
     fn output_file(&self) -> Option<PathBuf> {

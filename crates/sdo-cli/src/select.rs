@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
-use sdo_extract::{Coverage, Document, Error, Fields};
+use sdo_extract::{Coverage, Error, Fields};
+use sdo_proto::Page;
 
 use crate::failure::{FAILED, Failure, Outcome};
 use crate::{console, output};
@@ -44,8 +45,8 @@ impl Select {
     }
 
     /// One object with sorted keys, or with `--each` a line for each match.
-    pub(crate) fn print(&self, document: &Document, file: Option<&Path>) -> Outcome {
-        let records = self.fields.records(document)?;
+    pub(crate) fn print(&self, page: &Page, file: Option<&Path>) -> Outcome {
+        let records = page.fields(&self.fields)?;
         let mut coverage = Coverage::new(&self.fields);
         let json = records.iter().map(|record| {
             coverage.note(record);

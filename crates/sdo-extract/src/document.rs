@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::address::{Address, is_web};
 use crate::parse::{self, Parsed};
-use crate::select::{Pick, Search};
+use crate::select::{Css, Pick, Search};
 use crate::tree::{NodeId, Tag, Tree};
 use crate::{Element, Error, Result, Selector};
 
@@ -34,7 +34,17 @@ impl Document {
 
     /// Like [`new`](Self::new), but keeps what came before an [`error`](Self::error).
     pub fn lossy(body: &[u8], content_type: Option<&str>, url: Option<&str>) -> Self {
-        Self::at(parse::bytes(body, content_type.unwrap_or_default()), url)
+        Self::as_far_as(None, body, content_type, url)
+    }
+
+    /// With selectors, the document is good for nothing but their first matches.
+    pub(crate) fn as_far_as(
+        wanted: Option<&[&Css]>,
+        body: &[u8],
+        content_type: Option<&str>,
+        url: Option<&str>,
+    ) -> Self {
+        Self::at(parse::bytes(body, content_type.unwrap_or_default(), wanted), url)
     }
 
     /// Like [`lossy`](Self::lossy), for text that is decoded already and has no URL.

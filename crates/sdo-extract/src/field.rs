@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::linked::json_ld;
-use crate::select::Search;
+use crate::select::{Css, Search};
 use crate::tree::NodeId;
 use crate::{Article, Document, Error, Product, Result, Selector, Value};
 
@@ -74,6 +74,13 @@ impl Field {
             Source::Page((_, values)) => !values(&reading)?.is_empty(),
         };
         reading.search.check().map(|()| is_found)
+    }
+
+    pub(crate) fn css(&self) -> Option<&Css> {
+        match &self.0 {
+            Source::Selector(selector) => Some(&selector.css),
+            Source::Page(_) => None,
+        }
     }
 
     /// The fields whose names begin with `group`, under the rest of their names.

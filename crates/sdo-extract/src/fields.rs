@@ -98,6 +98,21 @@ impl Fields {
         Record(self.columns.iter().map(|column| (column.name.clone(), Value::Null)).collect())
     }
 
+    /// The [`records`](Self::records) of a body, which is read as [`Document::new`] does. This is
+    /// faster, since parsing ends where the rest of the page can no longer change a field.
+    pub fn read(
+        &self,
+        body: &[u8],
+        content_type: Option<&str>,
+        url: Option<&str>,
+    ) -> Result<Vec<Record>> {
+        let takes_first_matches = !self.has_each() && !self.columns.iter().any(|it| it.is_list);
+        let wanted: Option<Vec<_>> =
+            self.columns.iter().flat_map(|it| &it.choices).map(Field::css).collect();
+        let wanted = wanted.filter(|_| takes_first_matches);
+        self.records(&Document::as_far_as(wanted.as_deref(), body, content_type, url))
+    }
+
     /// The page's record, or one for each match of [`each`](Self::each). There is always at least
     /// one: where `each` has no match, selectors find nothing.
     pub fn records(&self, document: &Document) -> Result<Vec<Record>> {

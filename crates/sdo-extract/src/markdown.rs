@@ -15,7 +15,10 @@ const DEEPEST: usize = 96;
 /// What one of their visits to a node costs, in the steps of a selector.
 const STEPS_PER_NODE: usize = 16;
 
-/// The attributes that either library reads, apart from lazily loaded images.
+/// Where an image that loads late keeps its real URL.
+const LAZY_SOURCES: [&str; 3] = ["data-src", "data-lazy-src", "data-original"];
+
+/// The attributes that either library reads.
 const READ: &str = "alt aria-hidden aria-modal class colspan content data-lang data-language \
     href id itemprop name property rel role rowspan src srcset start style summary title type value";
 
@@ -78,7 +81,13 @@ pub(crate) fn copy(
 
 fn attributes(tree: &Tree, tag: &Tag, resolve: impl Fn(&str) -> Option<String>) -> Vec<Attribute> {
     let mut copied: Vec<Attribute> = Vec::new();
-    for (name, value) in tree.attributes(tag) {
+    let lazy = LAZY_SOURCES.iter().filter(|_| &*tag.name == "img");
+    let lazy = lazy.filter_map(|name| Some(("src", tree.attribute(tag, name)?)));
+    for (name, value) in lazy.chain(tree.attributes(tag)) {
+        // An image that is inside the page would bury the text around it.
+        if name == "src" && value.starts_with("data:") {
+            continue;
+        }
         if !READ.split(' ').any(|read| read == name)
             || copied.iter().any(|it| *it.name.local == *name)
         {

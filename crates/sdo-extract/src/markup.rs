@@ -8,9 +8,9 @@ use html5ever::{QualName, local_name, ns};
 
 use crate::tree::{Content, Edge, Language, NodeId, Tag, Tree};
 
-/// The tokenizer puts names in lower case, and SVG and MathML need these as they were.
+/// The tokenizer puts names in lower case, and SVG needs these as they were.
 const MIXED_CASE: &str = "attributeName attributeType baseFrequency baseProfile calcMode \
-    clipPathUnits definitionURL diffuseConstant edgeMode filterUnits glyphRef gradientTransform \
+    clipPathUnits diffuseConstant edgeMode filterUnits glyphRef gradientTransform \
     gradientUnits kernelMatrix kernelUnitLength keyPoints keySplines keyTimes lengthAdjust \
     limitingConeAngle markerHeight markerUnits markerWidth maskContentUnits maskUnits numOctaves \
     pathLength patternContentUnits patternTransform patternUnits pointsAtX pointsAtY pointsAtZ \
@@ -40,7 +40,8 @@ struct Subtree<'a> {
 impl Subtree<'_> {
     fn open(&self, tag: &Tag, to: &mut impl Serializer) -> io::Result<()> {
         let spelling = |name| match tag.language {
-            Language::Foreign => {
+            Language::MathMl if name == "definitionurl" => "definitionURL",
+            Language::Svg => {
                 MIXED_CASE.split(' ').find(|known| known.eq_ignore_ascii_case(name)).unwrap_or(name)
             }
             _ => name,

@@ -68,11 +68,12 @@ fn display(tag: &Tag) -> Display {
         }
         (Language::Xml, _) => Display::Block,
         (_, "script" | "style") => Display::Code,
-        (Language::Foreign, "title" | "desc" | "metadata" | "defs" | "symbol" | "annotation") => {
-            Display::Hidden
-        }
-        (Language::Foreign, "text" | "foreignObject") => Display::Block,
-        (Language::Foreign, _) => Display::Inline,
+        (
+            Language::Svg | Language::MathMl,
+            "title" | "desc" | "metadata" | "defs" | "symbol" | "annotation",
+        ) => Display::Hidden,
+        (Language::Svg | Language::MathMl, "text" | "foreignObject") => Display::Block,
+        (Language::Svg | Language::MathMl, _) => Display::Inline,
         (_, "p") => Display::Paragraph,
         (_, "br") => Display::LineBreak,
         (_, "td" | "th") => Display::Cell,

@@ -13,6 +13,7 @@
 mod batch_input;
 mod classify;
 mod decompress;
+mod extract;
 mod flows;
 mod input;
 mod json;
@@ -28,6 +29,7 @@ mod verdict;
 pub use crate::batch_input::batch_input;
 pub use crate::classify::classify;
 pub use crate::decompress::decompress;
+pub use crate::extract::{extract, same_as_plain};
 pub use crate::flows::flows;
 pub use crate::input::Input;
 pub use crate::json::json;

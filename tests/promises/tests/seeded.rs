@@ -33,6 +33,11 @@ fn text() {
 }
 
 #[test]
+fn extract() {
+    holds(sdo_promises::extract, 1000, &["compared", "match"]);
+}
+
+#[test]
 fn json() {
     holds(sdo_promises::json, 2000, &["not JSON", "lone surrogate", "object", "options"]);
 }

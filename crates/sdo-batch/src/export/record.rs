@@ -62,8 +62,8 @@ impl Found {
     pub(super) fn on(page: Option<&Result<Page>>, fields: &Fields) -> Self {
         match page {
             Some(Err(why)) => Found::Unreadable(why.to_string()),
-            Some(Ok(page)) if !fields.is_empty() => fields
-                .records(&page.html())
+            Some(Ok(page)) if !fields.is_empty() => page
+                .fields(fields)
                 .map_or_else(|why| Found::Unreadable(why.to_string()), Found::Records),
             _ => Found::NoPage,
         }

@@ -1,5 +1,6 @@
 //! A page's main content, found by `dom_smoothie`, a port of Firefox's reader view.
 
+mod clutter;
 mod credits;
 
 use std::fmt;
@@ -8,9 +9,10 @@ use dom_query::NodeData;
 use dom_smoothie::{Config, Readability};
 use html5ever::local_name;
 
+use self::clutter::is_clutter;
 use self::credits::Credits;
 use crate::text::{collapsed, inner_text, is_unseen};
-use crate::tree::{Content, Draft, Language, NodeId, Span, Tag, Tree};
+use crate::tree::{Content, Language, NodeId, Span, Tag, Tree};
 use crate::{Document, Result, markdown};
 
 /// The main content of a page, without its menus, teasers and comments.
@@ -49,9 +51,9 @@ impl Document {
     /// The main content, unless the page has no text.
     pub fn article(&self) -> Result<Option<Article>> {
         let tree = &self.tree;
-        let is_kept = |_, tag: &Tag| {
+        let is_kept = |id, tag: &Tag| {
             let is_head = tag.is_html(&local_name!("head")) || tag.is_html(&local_name!("title"));
-            is_head || !is_unseen(tree, tag)
+            is_head || !(is_unseen(tree, tag) || is_clutter(tree, id, tag))
         };
         let page = markdown::copy(tree, is_kept, |_| None)?;
         let config = Config { disable_json_ld: true, keep_classes: true, ..Config::default() };
@@ -73,7 +75,7 @@ impl Document {
 
     /// Copies the content back, and makes its links absolute.
     fn adopt(&self, content: &dom_query::NodeRef<'_>) -> Tree {
-        let mut tree = Draft::for_source(0);
+        let mut tree = Tree::for_source(0);
         let mut pending = vec![(*content, NodeId::ROOT)];
         while let Some((node, parent)) = pending.pop() {
             let element = node.query(|node| match &node.data {
@@ -107,6 +109,6 @@ impl Document {
                 pending.extend(node.children_it(true).map(|child| (child, id)));
             }
         }
-        tree.finish()
+        tree
     }
 }

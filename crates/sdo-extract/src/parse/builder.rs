@@ -11,7 +11,7 @@ use html5ever::{Attribute, LocalName, QualName, local_name, ns};
 use html5gum::State;
 
 use super::sink::{Handle, Sink, ticket};
-use crate::tree::{Draft, NodeId, Span};
+use crate::tree::{NodeId, Span, Tree};
 use crate::{Error, Limit};
 
 /// How many elements stay open once a page is too deep. Closing many at once leaves few seams.
@@ -30,10 +30,9 @@ pub(super) struct Options {
 pub(super) enum Stop {
     Encoding(&'static Encoding),
     Failed(Error),
+    /// All that is wanted has been read.
+    Settled,
 }
-
-/// The names and values of a tag's attributes.
-type AttributeSet = BTreeMap<Vec<u8>, Vec<u8>>;
 
 pub(super) struct Builder {
     inner: TreeBuilder<Handle, Sink>,
@@ -41,24 +40,24 @@ pub(super) struct Builder {
     start_tags: usize,
     /// The builder drops the oldest of four open formatting tags that are alike, so equal
     /// attributes need equal tickets.
-    formats: BTreeMap<AttributeSet, Span>,
+    formats: BTreeMap<(Vec<u8>, Vec<u8>), Span>,
     pub(super) stop: Option<Stop>,
 }
 
 impl Builder {
-    pub(super) fn new(tree: Draft, options: Options) -> Self {
+    pub(super) fn new(tree: Tree, options: Options) -> Self {
         // Where no script runs, `<noscript>` holds elements.
         let settings = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
         let inner = TreeBuilder::new(Sink::new(tree), settings);
         Builder { inner, options, start_tags: 0, formats: BTreeMap::new(), stop: None }
     }
 
-    pub(super) fn finish(self) -> (Draft, Option<Stop>) {
+    pub(super) fn finish(self) -> (Tree, Option<Stop>) {
         (self.inner.sink.finish(), self.stop)
     }
 
     #[inline]
-    pub(super) fn tree(&mut self) -> &mut Draft {
+    pub(super) fn tree(&mut self) -> &mut Tree {
         self.inner.sink.tree.get_mut()
     }
 
@@ -68,6 +67,30 @@ impl Builder {
 
     pub(super) fn is_in_foreign_content(&self) -> bool {
         self.inner.adjusted_current_node_present_but_not_in_html_namespace()
+    }
+
+    pub(super) fn may_change_encoding(&self) -> bool {
+        self.options.tentative.is_some()
+    }
+
+    /// The elements that may still grow, unless one of them can make the builder move or copy nodes.
+    pub(super) fn open_elements_if_steady(&self) -> Option<Vec<NodeId>> {
+        let is_steady = |name: &LocalName| {
+            !is_formatting(name)
+                && !matches!(
+                    *name,
+                    local_name!("a") | local_name!("table") | local_name!("template")
+                )
+        };
+        self.open_elements().iter().map(|it| is_steady(&it.name).then_some(it.id)).collect()
+    }
+
+    fn open_elements(&self) -> Vec<Handle> {
+        let open = Open::default();
+        self.inner.trace_handles(&open);
+        let open = open.0.into_inner();
+        self.inner.sink.steps.update(|steps| steps + open.len());
+        open
     }
 
     /// Gives the state that the tokenizer must switch to.
@@ -135,18 +158,27 @@ impl Builder {
         }
     }
 
-    /// A ticket, and then the few attributes that the builder itself reads.
-    fn attributes(&mut self, tag: &LocalName, mut span: Span) -> Vec<Attribute> {
+    /// Tickets, and then the few attributes that the builder itself reads.
+    fn attributes(&mut self, tag: &LocalName, span: Span) -> Vec<Attribute> {
         if span.start == span.end {
             return Vec::new();
         }
         let tree = &*self.inner.sink.tree.get_mut();
         let pairs = (tree.attributes[span.range()].iter())
             .map(|pair| (&tree.pool[pair.name.range()], &tree.pool[pair.value.range()]));
+        let mut tickets = Vec::with_capacity(1);
         if is_formatting(tag) {
-            // In reverse, since the first of two with one name counts.
-            let set = pairs.clone().rev().map(|(name, value)| (name.into(), value.into()));
-            span = *self.formats.entry(set.collect()).or_insert(span);
+            // The builder compares each with those of every open formatting element.
+            self.inner.sink.steps.update(|steps| steps + span.range().len() * Limit::Depth.most());
+            let mut names = BTreeSet::new();
+            for (at, (name, value)) in span.range().zip(pairs.clone()) {
+                if names.insert(name) {
+                    let first = self.formats.entry((name.into(), value.into()));
+                    tickets.push(ticket(*first.or_insert(Span::new(at, at + 1))));
+                }
+            }
+        } else {
+            tickets.push(ticket(span));
         }
         let read: &[&str] = match *tag {
             local_name!("input") => &["type"],
@@ -155,23 +187,21 @@ impl Builder {
             local_name!("meta") if self.options.tentative.is_some() => {
                 &["charset", "http-equiv", "content"]
             }
-            _ => return vec![ticket(span)],
+            _ => return tickets,
         };
         let read = read.iter().filter_map(|&name| {
             let (_, value) = pairs.clone().find(|(known, _)| *known == name.as_bytes())?;
             let name = QualName::new(None, ns!(), name.into());
             Some(Attribute { name, value: str::from_utf8(value).ok()?.into() })
         });
-        [ticket(span)].into_iter().chain(read).collect()
+        tickets.extend(read);
+        tickets
     }
 
     /// The HTML5 algorithm walks the open elements for nearly every tag, so a page that never
     /// closes its tags would take quadratic time. Browsers stop at this depth too.
     fn close_excess(&mut self) {
-        let open = Open::default();
-        self.inner.trace_handles(&open);
-        let mut open = open.0.into_inner();
-        self.inner.sink.steps.update(|steps| steps + open.len());
+        let mut open = self.open_elements();
         if open.len() > Limit::Depth.most() {
             // A formatting element is listed twice.
             let mut seen = BTreeSet::new();

@@ -6,6 +6,7 @@
 //! ```
 
 mod builder;
+mod horizon;
 mod reader;
 mod sink;
 mod sniff;
@@ -21,7 +22,8 @@ use flate2::read::MultiGzDecoder;
 
 use self::builder::{Options, Stop};
 use self::sniff::{Format, MediaType};
-use crate::tree::{Draft, Tree};
+use crate::select::Css;
+use crate::tree::Tree;
 use crate::{Error, Limit, Result};
 
 /// How much of a page, from its first byte that is not ASCII, the encoding is guessed from.
@@ -38,13 +40,14 @@ pub(crate) struct Parsed {
 
 impl Parsed {
     fn empty(error: Option<Error>) -> Self {
-        Parsed { tree: Draft::for_source(0).finish(), encoding: UTF_8, plain: None, error }
+        Parsed { tree: Tree::for_source(0), encoding: UTF_8, plain: None, error }
     }
 }
 
 /// Takes the encoding from a BOM, the content type, an XML declaration or a `<meta>`, in that
-/// order, and otherwise guesses it.
-pub(crate) fn bytes(body: &[u8], content_type: &str) -> Parsed {
+/// order, and otherwise guesses it. If only the first match of some selectors is `wanted`, the tree
+/// may leave out what cannot change those.
+pub(crate) fn bytes(body: &[u8], content_type: &str, wanted: Option<&[&Css]>) -> Parsed {
     let body = match unpacked(body) {
         Ok(body) => body,
         Err(error) => return Parsed::empty(Some(error)),
@@ -61,7 +64,7 @@ pub(crate) fn bytes(body: &[u8], content_type: &str) -> Parsed {
     let mut is_tentative = certain.is_none();
     loop {
         let text = encoding.decode_without_bom_handling(body).0;
-        match decoded(&text, &media_type, is_tentative.then_some(encoding)) {
+        match decoded(&text, &media_type, is_tentative.then_some(encoding), wanted) {
             Ok(parsed) => return Parsed { encoding, ..parsed },
             Err(declared) => (encoding, is_tentative) = (declared, false),
         }
@@ -71,7 +74,9 @@ pub(crate) fn bytes(body: &[u8], content_type: &str) -> Parsed {
 pub(crate) fn text(text: &str) -> Parsed {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     match Limit::Size.check(text.len()) {
-        Ok(()) => decoded(text, &MediaType::new(""), None).unwrap_or_else(|_| Parsed::empty(None)),
+        Ok(()) => {
+            decoded(text, &MediaType::new(""), None, None).unwrap_or_else(|_| Parsed::empty(None))
+        }
         Err(error) => Parsed::empty(Some(error)),
     }
 }
@@ -81,18 +86,23 @@ fn decoded(
     text: &str,
     media_type: &MediaType,
     tentative: Option<&'static Encoding>,
+    wanted: Option<&[&Css]>,
 ) -> Result<Parsed, &'static Encoding> {
     let format = sniff::format(text, media_type);
     let (tree, error) = match format {
         Format::Xml => xml::parse(text),
-        _ => match tokens::parse(text, Options { tentative, is_xhtml: format == Format::Xhtml }) {
+        _ => match tokens::parse(
+            text,
+            wanted,
+            Options { tentative, is_xhtml: format == Format::Xhtml },
+        ) {
             (_, Some(Stop::Encoding(declared))) => return Err(declared),
             (tree, Some(Stop::Failed(error))) => (tree, Some(error)),
-            (tree, None) => (tree, None),
+            (tree, None | Some(Stop::Settled)) => (tree, None),
         },
     };
     let plain = (format == Format::Plain).then(|| text.to_owned());
-    Ok(Parsed { tree: tree.finish(), encoding: UTF_8, plain, error })
+    Ok(Parsed { tree, encoding: UTF_8, plain, error })
 }
 
 /// A `.xml.gz` file is gzip as content, which no HTTP stack undoes.

@@ -8,19 +8,29 @@ use html5ever::tendril::StrTendril;
 use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::{Attribute, ExpandedName, LocalName, Namespace, QualName, local_name, ns};
 
-use crate::tree::{Content, Draft, Language, NodeId, Span, Tag};
+use crate::tree::{Content, Language, NodeId, Span, Tag, Tree};
 
 /// Carries its name, which the builder asks for all the time.
 #[derive(Clone)]
 pub(super) struct Handle {
     pub(super) id: NodeId,
     pub(super) name: LocalName,
-    namespace: Namespace,
-    holds_html: bool,
+    kind: Kind,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Html,
+    Svg,
+    MathMl,
+    MathMlThatHoldsHtml,
+}
+
+/// By [`Kind`].
+static NAMESPACES: [Namespace; 4] = [ns!(html), ns!(svg), ns!(mathml), ns!(mathml)];
+
 pub(super) struct Sink {
-    pub(super) tree: RefCell<Draft>,
+    pub(super) tree: RefCell<Tree>,
     pub(super) newest_element: Cell<NodeId>,
     pub(super) elements: Cell<usize>,
     pub(super) steps: Cell<usize>,
@@ -36,20 +46,29 @@ pub(super) fn ticket(attributes: Span) -> Attribute {
     Attribute { name: QualName::new(None, ns!(), local_name!("")), value }
 }
 
-fn redeem(attributes: &[Attribute]) -> Span {
-    let Some(ticket) = attributes.first() else { return Span::default() };
-    let both = ticket.value.bytes().rev().fold(0, |both, digit| both << 7 | u64::from(digit));
-    Span { start: (both >> 28) as u32, end: both as u32 & 0xfff_ffff }
+/// The attributes of several tickets are put side by side.
+fn redeem(tree: &mut Tree, attributes: &[Attribute]) -> Span {
+    let tickets = attributes.iter().take_while(|it| it.name.local == local_name!(""));
+    let mut spans = tickets.map(|ticket| {
+        let both = ticket.value.bytes().rev().fold(0, |both, digit| both << 7 | u64::from(digit));
+        Span { start: (both >> 28) as u32, end: both as u32 & 0xfff_ffff }
+    });
+    if spans.clone().count() <= 1 {
+        return spans.next().unwrap_or_default();
+    }
+    let first = tree.attributes.len();
+    spans.for_each(|span| tree.attributes.extend_from_within(span.range()));
+    Span::new(first, tree.attributes.len())
 }
 
 impl Handle {
     fn nameless(id: NodeId) -> Self {
-        Handle { id, name: local_name!(""), namespace: ns!(), holds_html: false }
+        Handle { id, name: local_name!(""), kind: Kind::Html }
     }
 }
 
 impl Sink {
-    pub(super) fn new(tree: Draft) -> Self {
+    pub(super) fn new(tree: Tree) -> Self {
         Sink {
             tree: tree.into(),
             newest_element: NodeId::ROOT.into(),
@@ -65,10 +84,10 @@ impl Sink {
 
 impl TreeSink for Sink {
     type Handle = Handle;
-    type Output = Draft;
+    type Output = Tree;
     type ElemName<'a> = ExpandedName<'a>;
 
-    fn finish(self) -> Draft {
+    fn finish(self) -> Tree {
         self.tree.into_inner()
     }
 
@@ -78,7 +97,7 @@ impl TreeSink for Sink {
 
     fn elem_name<'a>(&'a self, target: &'a Handle) -> ExpandedName<'a> {
         self.step(1);
-        ExpandedName { ns: &target.namespace, local: &target.name }
+        ExpandedName { ns: &NAMESPACES[target.kind as usize], local: &target.name }
     }
 
     fn same_node(&self, one: &Handle, other: &Handle) -> bool {
@@ -88,16 +107,25 @@ impl TreeSink for Sink {
 
     fn create_element(&self, name: QualName, attrs: Vec<Attribute>, flags: ElementFlags) -> Handle {
         let mut tree = self.tree.borrow_mut();
-        let language = if name.ns == ns!(html) { Language::Html } else { Language::Foreign };
-        let tag = Tag { name: name.local.clone(), language, attributes: redeem(&attrs) };
+        let language = match name.ns {
+            ns!(html) => Language::Html,
+            ns!(svg) => Language::Svg,
+            _ => Language::MathMl,
+        };
+        let tag = Tag { name: name.local.clone(), language, attributes: redeem(&mut tree, &attrs) };
         let id = tree.create(Content::Element(tag));
         if flags.template {
             tree.create(Content::Root);
         }
         self.newest_element.set(id);
         self.elements.set(self.elements.get() + 1);
-        let holds_html = flags.mathml_annotation_xml_integration_point;
-        Handle { id, name: name.local, namespace: name.ns, holds_html }
+        let kind = match name.ns {
+            ns!(html) => Kind::Html,
+            ns!(svg) => Kind::Svg,
+            _ if flags.mathml_annotation_xml_integration_point => Kind::MathMlThatHoldsHtml,
+            _ => Kind::MathMl,
+        };
+        Handle { id, name: name.local, kind }
     }
 
     fn create_comment(&self, text: StrTendril) -> Handle {
@@ -142,8 +170,9 @@ impl TreeSink for Sink {
     fn add_attrs_if_missing(&self, target: &Handle, attrs: Vec<Attribute>) {
         let tree = &mut *self.tree.borrow_mut();
         let Some(old) = tree.tag(target.id).map(|tag| tag.attributes) else { return };
+        let new = redeem(tree, &attrs);
         let (first, mut names) = (tree.attributes.len(), BTreeSet::new());
-        for at in old.range().chain(redeem(&attrs).range()) {
+        for at in old.range().chain(new.range()) {
             let attribute = tree.attributes[at];
             self.step(attribute.name.range().len());
             if names.insert(&tree.pool[attribute.name.range()]) {
@@ -173,7 +202,7 @@ impl TreeSink for Sink {
     }
 
     fn is_mathml_annotation_xml_integration_point(&self, handle: &Handle) -> bool {
-        handle.holds_html
+        handle.kind == Kind::MathMlThatHoldsHtml
     }
 
     fn allow_declarative_shadow_roots(&self, _: &Handle) -> bool {

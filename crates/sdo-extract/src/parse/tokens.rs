@@ -2,6 +2,7 @@
 //! a page, go straight into the tree.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::mem::take;
 
 use html5ever::LocalName;
@@ -11,16 +12,21 @@ use html5gum::{Emitter, State, Tokenizer};
 use memchr::{memchr, memchr_iter, memchr2};
 
 use super::builder::{Builder, Options, Stop};
+use super::horizon::Horizon;
 use super::reader::Source;
 use crate::Limit;
-use crate::tree::{Attribute, Draft, Span};
+use crate::select::Css;
+use crate::tree::{Attribute, Span, Tree};
 
-pub(super) fn parse(text: &str, options: Options) -> (Draft, Option<Stop>) {
+pub(super) fn parse(text: &str, wanted: Option<&[&Css]>, options: Options) -> (Tree, Option<Stop>) {
     let is_tidy = memchr2(b'\r', 0, text.as_bytes()).is_none();
     let has_nul = !is_tidy && memchr(0, text.as_bytes()).is_some();
     let text = if is_tidy { Cow::Borrowed(text) } else { with_line_feeds(text).into() };
-    let mut builder = Builder::new(Draft::for_source(text.len()), options);
+    let mut builder = Builder::new(Tree::for_source(text.len()), options);
+    let rest = Cell::new(text.as_bytes());
     let tokens = Tokens {
+        rest: &rest,
+        horizon: wanted.filter(|_| !has_nul).and_then(|it| Horizon::new(text.as_bytes(), it)),
         builder: &mut builder,
         has_nul,
         text: Vec::new(),
@@ -36,7 +42,7 @@ pub(super) fn parse(text: &str, options: Options) -> (Draft, Option<Stop>) {
         force_quirks: false,
     };
     // The one token that comes out is the order to stop.
-    Tokenizer::new_with_emitter(Source::new(&text, has_nul), tokens).next();
+    Tokenizer::new_with_emitter(Source::new(&rest, has_nul), tokens).next();
     builder.finish()
 }
 
@@ -58,6 +64,8 @@ fn tendril(bytes: &[u8]) -> StrTendril {
 
 struct Tokens<'a> {
     builder: &'a mut Builder,
+    rest: &'a Cell<&'a [u8]>,
+    horizon: Option<Horizon<'a>>,
     has_nul: bool,
     text: Vec<u8>,
     /// Inside a script or style: where its text begins in the pool.
@@ -182,12 +190,19 @@ impl Emitter for Tokens<'_> {
     }
 
     fn emit_current_tag(&mut self) -> Option<State> {
+        // Taken first, since text can reopen elements, and those add attributes.
+        let attributes = Span::new(self.first_attribute, self.builder.tree().attributes.len());
         self.flush_text();
         let name = self.interned_name();
         if !self.is_start_tag {
-            return self.builder.end_tag(name);
+            let state = self.builder.end_tag(name);
+            if let Some(horizon) = &mut self.horizon
+                && horizon.is_reached(self.builder, self.rest.get().len())
+            {
+                self.builder.stop.get_or_insert(Stop::Settled);
+            }
+            return state;
         }
-        let attributes = Span::new(self.first_attribute, self.builder.tree().attributes.len());
         let state = self.builder.start_tag(name, attributes, self.self_closing)?;
         self.last_start_tag.clone_from(&self.name);
         if matches!(state, State::ScriptData | State::RawText) {

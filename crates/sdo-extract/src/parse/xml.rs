@@ -6,16 +6,16 @@ use html5ever::LocalName;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::tree::{Content, Draft, Language, NodeId, Span, Tag};
+use crate::tree::{Content, Language, NodeId, Span, Tag, Tree};
 use crate::{Error, Limit, Result};
 
-pub(super) fn parse(text: &str) -> (Draft, Option<Error>) {
-    let mut tree = Draft::for_source(text.len());
+pub(super) fn parse(text: &str) -> (Tree, Option<Error>) {
+    let mut tree = Tree::for_source(text.len());
     let error = fill(&mut tree, text).err();
     (tree, error)
 }
 
-fn fill(tree: &mut Draft, text: &str) -> Result<()> {
+fn fill(tree: &mut Tree, text: &str) -> Result<()> {
     let mut reader = Reader::from_str(text);
     let config = reader.config_mut();
     (config.allow_dangling_amp, config.allow_unmatched_ends) = (true, true);
@@ -60,7 +60,7 @@ fn fill(tree: &mut Draft, text: &str) -> Result<()> {
     }
 }
 
-fn element(tree: &mut Draft, parent: NodeId, tag: &BytesStart<'_>) -> NodeId {
+fn element(tree: &mut Tree, parent: NodeId, tag: &BytesStart<'_>) -> NodeId {
     let first = tree.attributes.len();
     for attribute in tag.html_attributes().with_checks(false).flatten().take(Limit::Nodes.most()) {
         tree.store_attribute(attribute.key.0, &decode_html_entities(&attribute.value));

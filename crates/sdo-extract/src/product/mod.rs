@@ -113,7 +113,7 @@ fn described(values: &[Value], page: &Identity<'_>) -> Option<Product> {
     Some(Product {
         name: text("name"),
         sku: text("sku"),
-        gtin: GTINS.into_iter().find_map(text),
+        gtin: GTINS.into_iter().filter_map(text).find(|it| is_gtin(it)),
         brand: text("brand"),
         images: sources().find_map(images).unwrap_or_default(),
         rating: (ratings.filter_map(|rating| rating.text("ratingValue"))).find_map(|value| {
@@ -123,6 +123,14 @@ fn described(values: &[Value], page: &Identity<'_>) -> Option<Product> {
         price: offer.price,
         currency: offer.currency,
     })
+}
+
+/// Shops fill the place of a missing one with `n/a` or zeros.
+fn is_gtin(text: &str) -> bool {
+    let code = text.replace(['-', ' '], "");
+    (8..=14).contains(&code.len())
+        && code.trim_end_matches('X').bytes().all(|byte| byte.is_ascii_digit())
+        && code.bytes().any(|byte| byte != b'0')
 }
 
 /// Every page has a title and an image, so they count only on a product's page.
@@ -145,7 +153,7 @@ fn from_open_graph(meta: &Meta<'_>, is_known_product: bool) -> Option<Product> {
         currency: price_currency.flatten().or_else(|| currency("price")),
         availability: part("availability").and_then(|it| offer::availability(&it)).map(Into::into),
         sku: part("retailer_item_id").or_else(|| part("sku")),
-        gtin: ["gtin", "ean", "upc", "isbn"].into_iter().find_map(part),
+        gtin: ["gtin", "ean", "upc", "isbn"].into_iter().filter_map(part).find(|it| is_gtin(it)),
         brand: part("brand"),
         images: meta.all(&["og:image"]).map(str::to_owned).collect(),
         rating: None,

@@ -188,7 +188,8 @@ impl Element for Candidate<'_> {
         match self.tag.language {
             Language::Html => name == wanted,
             _ if is_wanted(name) => true,
-            _ => name.split_once(':').is_some_and(|(_, bare)| {
+            Language::Svg | Language::MathMl => false,
+            Language::Xml => name.split_once(':').is_some_and(|(_, bare)| {
                 is_wanted(bare) && !self.search.tree.bare_names.contains(&bare.to_ascii_lowercase())
             }),
         }

@@ -3,12 +3,14 @@
 mod grammar;
 mod matching;
 mod syntax;
+mod witness;
 
 use std::fmt;
 use std::str::FromStr;
 
 pub(crate) use self::matching::Search;
 pub(crate) use self::syntax::Css;
+pub(crate) use self::witness::{Witness, find_tag};
 use crate::{Error, Result};
 
 /// A CSS selector. It picks each match's text, or with `@name` after it an attribute, or with

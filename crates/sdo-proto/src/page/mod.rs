@@ -125,13 +125,28 @@ impl Page {
     /// the start, and its [`error`](crate::html::Html::error) says so.
     #[cfg(feature = "html")]
     pub fn html(&self) -> crate::html::Html {
+        self.parsed_by(crate::html::Html::lossy)
+    }
+
+    /// The records that `fields` make of the page's [`html`](Page::html). This is faster, since it
+    /// parses no more of the page than they need.
+    #[cfg(feature = "html")]
+    pub fn fields(
+        &self,
+        fields: &crate::html::Fields,
+    ) -> Result<Vec<crate::html::Record>, crate::html::Error> {
+        self.parsed_by(|body, content_type, url| fields.read(body, content_type, url))
+    }
+
+    #[cfg(feature = "html")]
+    fn parsed_by<T>(&self, parse: impl FnOnce(&[u8], Option<&str>, Option<&str>) -> T) -> T {
         let page = self.document();
         let mut content_type = page.content_type().unwrap_or_default();
         if page.is_utf8 {
             let media_type = crate::wire::media_type(&page.headers);
             content_type = format!("{media_type}; charset=utf-8").into();
         }
-        crate::html::Html::lossy(&page.body, Some(&content_type), page.final_url().as_deref())
+        parse(&page.body, Some(&content_type), page.final_url().as_deref())
     }
 
     /// The credits that the service says it charged. `None` means unknown, not free.

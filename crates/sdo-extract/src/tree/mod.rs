@@ -1,5 +1,7 @@
 //! A document's tree, in three allocations: nodes, attributes, and one pool for all their text.
 
+mod build;
+
 use std::collections::BTreeSet;
 use std::iter::successors;
 use std::num::NonZeroU32;
@@ -27,8 +29,8 @@ pub(crate) struct Attribute {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {
     Html,
-    /// SVG or MathML inside HTML.
-    Foreign,
+    Svg,
+    MathMl,
     Xml,
 }
 
@@ -61,17 +63,15 @@ pub(crate) struct Node {
     pub(crate) last_child: Option<NodeId>,
 }
 
-/// While it is built, the pool is bytes, since a tokenizer may hand over half a character.
 #[derive(Debug)]
-pub(crate) struct Tree<Pool = String> {
+pub(crate) struct Tree {
     nodes: Vec<Node>,
     pub(crate) attributes: Vec<Attribute>,
-    pub(crate) pool: Pool,
+    /// Bytes, since a tokenizer may hand over half a character. Each span is whole UTF-8.
+    pub(crate) pool: Vec<u8>,
     /// The XML element names that have no prefix, in lower case.
     pub(crate) bare_names: BTreeSet<String>,
 }
-
-pub(crate) type Draft = Tree<Vec<u8>>;
 
 impl NodeId {
     pub(crate) const ROOT: NodeId = NodeId(NonZeroU32::MIN);
@@ -98,7 +98,7 @@ impl Tag {
     }
 }
 
-impl<Pool> Tree<Pool> {
+impl Tree {
     pub(crate) fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.0.get() as usize - 1]
     }
@@ -114,99 +114,9 @@ impl<Pool> Tree<Pool> {
     pub(crate) fn size(&self) -> usize {
         self.nodes.len() + self.attributes.len()
     }
-}
 
-impl Draft {
-    /// Has room for what is usual in a page of this many bytes.
-    pub(crate) fn for_source(bytes: usize) -> Self {
-        let mut draft = Tree {
-            nodes: Vec::with_capacity(bytes / 64),
-            attributes: Vec::with_capacity(bytes / 64),
-            pool: Vec::with_capacity(bytes),
-            bare_names: BTreeSet::new(),
-        };
-        draft.create(Content::Root);
-        draft
-    }
-
-    pub(crate) fn finish(self) -> Tree {
-        let Tree { nodes, attributes, pool, bare_names } = self;
-        // All that goes in is text, so this cannot fail. With no pool, every span reads as empty.
-        Tree { nodes, attributes, pool: String::from_utf8(pool).unwrap_or_default(), bare_names }
-    }
-
-    pub(crate) fn node_mut(&mut self, id: NodeId) -> &mut Node {
-        &mut self.nodes[id.0.get() as usize - 1]
-    }
-
-    pub(crate) fn store(&mut self, text: &str) -> Span {
-        self.pool.extend_from_slice(text.as_bytes());
-        Span::new(self.pool.len() - text.len(), self.pool.len())
-    }
-
-    pub(crate) fn store_attribute(&mut self, name: &str, value: &str) {
-        let attribute = Attribute { name: self.store(name), value: self.store(value) };
-        self.attributes.push(attribute);
-    }
-
-    pub(crate) fn create(&mut self, content: Content) -> NodeId {
-        let id = NodeId(NonZeroU32::MIN.saturating_add(self.nodes.len() as u32));
-        self.nodes.push(Node {
-            content,
-            parent: None,
-            previous: None,
-            next: None,
-            first_child: None,
-            last_child: None,
-        });
-        id
-    }
-
-    /// Moves `child` into `parent`, before `next` or else at the end.
-    pub(crate) fn insert(&mut self, parent: NodeId, next: Option<NodeId>, child: NodeId) {
-        self.detach(child);
-        let previous = match next {
-            Some(next) => self.node_mut(next).previous.replace(child),
-            None => self.node_mut(parent).last_child.replace(child),
-        };
-        match previous {
-            Some(previous) => self.node_mut(previous).next = Some(child),
-            None => self.node_mut(parent).first_child = Some(child),
-        }
-        let node = self.node_mut(child);
-        (node.parent, node.previous, node.next) = (Some(parent), previous, next);
-    }
-
-    pub(crate) fn append_text(&mut self, parent: NodeId, text: Span) {
-        if let Some(last) = self.node(parent).last_child
-            && let Content::Text(before) = &mut self.node_mut(last).content
-            && before.end == text.start
-        {
-            before.end = text.end;
-        } else if text.start < text.end {
-            let child = self.create(Content::Text(text));
-            self.insert(parent, None, child);
-        }
-    }
-
-    pub(crate) fn detach(&mut self, id: NodeId) {
-        let node = self.node_mut(id);
-        let Some(parent) = node.parent.take() else { return };
-        let (previous, next) = (node.previous.take(), node.next.take());
-        match previous {
-            Some(previous) => self.node_mut(previous).next = next,
-            None => self.node_mut(parent).first_child = next,
-        }
-        match next {
-            Some(next) => self.node_mut(next).previous = previous,
-            None => self.node_mut(parent).last_child = previous,
-        }
-    }
-}
-
-impl Tree {
     pub(crate) fn str(&self, span: Span) -> &str {
-        self.pool.get(span.range()).unwrap_or_default()
+        str::from_utf8(&self.pool[span.range()]).unwrap_or_default()
     }
 
     pub(crate) fn attributes(&self, tag: &Tag) -> impl Iterator<Item = (&str, &str)> {
@@ -216,10 +126,9 @@ impl Tree {
 
     /// The name may be in any case.
     pub(crate) fn attribute(&self, tag: &Tag, name: &str) -> Option<&str> {
-        let found = self.attributes[tag.attributes.range()].iter().find(|known| {
-            (known.name.end - known.name.start) as usize == name.len()
-                && self.str(known.name).eq_ignore_ascii_case(name)
-        });
+        let mut attributes = self.attributes[tag.attributes.range()].iter();
+        let found =
+            attributes.find(|it| self.pool[it.name.range()].eq_ignore_ascii_case(name.as_bytes()));
         found.map(|attribute| self.str(attribute.value))
     }
 

@@ -1,0 +1,34 @@
+//! Main content and Markdown.
+
+use crate::{page, value};
+
+#[test]
+fn an_article_has_its_credits_and_no_clutter() {
+    let sentence = "A copper kettle boils fast, and it lasts for years if it is dried. ".repeat(6);
+    let page = page(format!(
+        r#"<title>Kettles | Shop</title><script type=application/ld+json>{{"@type": "NewsArticle",
+        "headline": "On kettles", "datePublished": "2026-01-31", "author": [{{"name": "A"}}, "B"]}}</script>
+        <nav><a href=/>Home</a></nav><article><p>{sentence}</p>
+        <figure><img data-src=k.jpg alt=K><figcaption>Photo: Agency</figcaption></figure>
+        <p><a href=/x>Ten toasters that you must see this winter</a></p>
+        <p>{sentence}See <a href=care>care</a>.</p></article><footer>Imprint</footer>"#
+    ));
+    let article = page.article().unwrap().unwrap();
+    assert_eq!(article.text(), format!("{}\n\n{sentence}See care.", sentence.trim()));
+    for link in
+        ["[care](https://shop.example/aisle/care)", "![K](https://shop.example/aisle/k.jpg)"]
+    {
+        assert!(article.markdown().contains(link), "{}", article.markdown());
+    }
+    let credits = [article.title, article.author, article.date].map(Option::unwrap);
+    assert_eq!(credits, ["On kettles", "A, B", "2026-01-31"]);
+}
+
+#[test]
+fn markdown_is_the_whole_page_without_code() {
+    let html = "<title>T</title><h1>A</h1><script>b()</script><ul><li><a href=/c>C</a><li><b>D</b>";
+    let markdown = "# A\n\n- [C](https://shop.example/c)\n- **D**";
+    assert_eq!(value(&page(html), "@markdown").unwrap(), markdown);
+    assert_eq!(value(&page(markdown), "@markdown").unwrap(), markdown);
+    assert_eq!(value(&page("<script>a()</script>"), "@article.text"), None);
+}
