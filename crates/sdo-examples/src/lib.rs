@@ -2,6 +2,7 @@
 #![cfg_attr(doctest, doc = include_str!("../../../README.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/batches.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/direct.md"))]
+#![cfg_attr(doctest, doc = include_str!("../../../docs/fields.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/gofetch.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/jobs.md"))]
 #![cfg_attr(doctest, doc = include_str!("../../../docs/queue.md"))]

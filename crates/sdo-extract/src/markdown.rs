@@ -4,7 +4,7 @@ use dom_query::NodeData;
 use html5ever::{Attribute, QualName, ns};
 
 use crate::markup::qualified_name;
-use crate::text::is_unseen;
+use crate::text::{is_set_apart, is_unseen};
 use crate::tree::{Content, Edge, Language, NodeId, Tag, Tree};
 use crate::{Document, Limit, Result};
 
@@ -22,6 +22,10 @@ const LAZY_SOURCES: [&str; 3] = ["data-src", "data-lazy-src", "data-original"];
 const READ: &str = "alt aria-hidden aria-modal class colspan content data-lang data-language \
     href id itemprop name property rel role rowspan src srcset start style summary title type value";
 
+/// The blocks that the Markdown writer would take for running text.
+const UNKNOWN_BLOCKS: &str = "address, article, aside, dd, details, dl, dt, fieldset, figcaption, \
+    figure, footer, form, header, legend, main, nav, option, section, summary";
+
 impl Document {
     /// All that a reader sees of the page, as Markdown with absolute links. A page that is text or
     /// Markdown already is given as it is.
@@ -36,6 +40,7 @@ impl Document {
 }
 
 pub(crate) fn write(page: &dom_query::Document) -> String {
+    page.select(UNKNOWN_BLOCKS).rename("div");
     page.md(Some(&[])).trim().into()
 }
 
@@ -50,6 +55,12 @@ pub(crate) fn copy(
     while let Some(edge) = walk.next() {
         let (Edge::Open(id) | Edge::Close(id)) = edge;
         let parent = open[open.len() - 1];
+        // Inside a link or an uneven table, the writer runs blocks and cells together.
+        if tree.tag(id).is_some_and(is_set_apart) {
+            let outer = open.iter().rev().nth(matches!(edge, Edge::Close(_)).into());
+            let space = NodeData::Text { contents: " ".into() };
+            copy.tree.append_child_data_of(outer.unwrap_or(&parent), space);
+        }
         match (&tree.node(id).content, edge) {
             (Content::Text(text), Edge::Open(_)) => {
                 steps += open.len() * (STEPS_PER_NODE + text.range().len() / 4);

@@ -49,6 +49,11 @@ pub(crate) fn counted_inner_text(tree: &Tree, top: NodeId) -> (String, usize) {
     (if trimmed.len() == writer.text.len() { writer.text } else { trimmed.into() }, steps)
 }
 
+/// Whether its text stands apart from the text around it.
+pub(crate) fn is_set_apart(tag: &Tag) -> bool {
+    matches!(display(tag), Display::Block | Display::Paragraph | Display::Cell)
+}
+
 pub(crate) fn is_unseen(tree: &Tree, tag: &Tag) -> bool {
     let is_hidden = |how: &str| !how.eq_ignore_ascii_case("until-found");
     matches!(display(tag), Display::Code | Display::Hidden)

@@ -32,16 +32,9 @@ impl Credits {
         let tree = &document.tree;
         let values = [json_ld::values(tree)?, microdata::values(tree, &PROPERTIES)?];
         let graphs = values.each_ref().map(|values| Graph::new(values));
-        let things = || {
-            let roots = graphs.iter().flat_map(Graph::roots);
-            roots.flat_map(|root| [root].into_iter().chain(root.things("mainEntity")))
-        };
+        let things = || graphs.iter().flat_map(leading_things);
         // Later articles of a page are teasers for others.
-        let articles = graphs.iter().filter_map(|graph| {
-            let mut things =
-                graph.roots().flat_map(|it| [it].into_iter().chain(it.things("mainEntity")));
-            things.find(is_article)
-        });
+        let articles = graphs.iter().filter_map(|graph| leading_things(graph).find(is_article));
         let articles: Vec<_> = articles.collect();
         let text = |name| articles.iter().find_map(|article| article.text(name));
         let dated_time = || {
@@ -64,6 +57,10 @@ impl Credits {
                 .or_else(dated_time),
         })
     }
+}
+
+fn leading_things<'a>(graph: &'a Graph<'a>) -> impl Iterator<Item = Thing<'a>> {
+    graph.roots().flat_map(|root| [root].into_iter().chain(root.things("mainEntity")))
 }
 
 fn is_article(thing: &Thing<'_>) -> bool {

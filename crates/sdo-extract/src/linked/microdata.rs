@@ -42,7 +42,12 @@ pub(crate) fn values(tree: &Tree, wanted: &[&str]) -> Result<Vec<Value>> {
                 if open.is_empty() || !names.split_ascii_whitespace().any(|it| is_wanted(&it)) {
                     continue;
                 }
-                (names, property(tree, tag).map_or_else(|| search.text(id), str::to_owned).into())
+                let text =
+                    || Some(search.text(id)).filter(|it| !hides_point(&search, tree, id, it));
+                let Some(value) = property(tree, tag).map(str::to_owned).or_else(text) else {
+                    continue;
+                };
+                (names, value.into())
             }
             Edge::Close(id) => match open.pop_if(|item| item.element == id) {
                 Some(item) => (item.names, Value::Object(item.properties)),
@@ -67,6 +72,15 @@ pub(crate) fn values(tree: &Tree, wanted: &[&str]) -> Result<Vec<Value>> {
         }
     }
     Ok(roots)
+}
+
+/// Whether the text of an amount such as `$19<sup>99</sup>` would read as a hundred times as much.
+fn hides_point(search: &Search<'_>, tree: &Tree, element: NodeId, text: &str) -> bool {
+    let is_amount = text.len() < 24 && text.matches(char::is_alphabetic).count() <= 3;
+    let mut raised = tree.elements(element).filter(|(_, tag)| &*tag.name == "sup");
+    is_amount
+        && !text.contains(['.', ','])
+        && raised.any(|(id, _)| search.text(id).contains(|c: char| c.is_ascii_digit()))
 }
 
 fn head(tree: &Tree, tag: &Tag) -> Map<String, Value> {

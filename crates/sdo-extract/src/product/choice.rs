@@ -61,6 +61,14 @@ impl<'a> Identity<'a> {
         links.map(|link| self.urls.iter().any(|own| is_same_page(own, &link))).max()
     }
 
+    /// Whether it may be the page's product, which is known by this name, and not an accessory.
+    pub(super) fn may_be_the_one_named(&self, product: Thing<'_>, known: &str) -> bool {
+        let names = name(product).into_iter().chain([known.to_lowercase()]).collect();
+        self.is_titled(product)
+            || self.is_here(product).unwrap_or_else(|| are_akin(&names))
+            || names.len() == 1
+    }
+
     fn is_titled(&self, product: Thing<'_>) -> bool {
         name(product).is_some_and(|name| self.titles.contains(&name))
     }
@@ -101,7 +109,11 @@ pub(super) fn descriptions<'a>(graph: &'a Graph<'a>, page: &Identity<'_>) -> Vec
         &|| if names(&all).len() <= 1 { all.clone() } else { Vec::new() },
         &|| Some(declared.clone()).filter(|it| names(it).len() == 1).unwrap_or_default(),
         &|| those(&|it| page.is_titled(it)),
-        &|| those(&|it| page.is_here(it) == Some(true)),
+        &|| {
+            let here = those(&|it| page.is_here(it) == Some(true));
+            // A listing's cards may differ from its own address only in their query.
+            if are_akin(&names(&here)) { here } else { Vec::new() }
+        },
         &|| {
             let group = those(&|it| it.is_any(&["ProductGroup"]));
             if group.len() == 1 { group } else { Vec::new() }
@@ -109,7 +121,9 @@ pub(super) fn descriptions<'a>(graph: &'a Graph<'a>, page: &Identity<'_>) -> Vec
         &|| {
             let offered = those(&|it| !it.values("offers").is_empty());
             let prices = offered.iter().map(|it| offer::lowest(&[*it]).price);
-            let agree = names(&offered).len() == 1 || prices.collect::<BTreeSet<_>>().len() == 1;
+            let names = names(&offered);
+            let agree =
+                names.len() == 1 || are_akin(&names) && prices.collect::<BTreeSet<_>>().len() == 1;
             // Cards of one price lead to pages of their own.
             let elsewhere = offered.iter().filter(|it| page.is_here(**it) == Some(false));
             if agree && elsewhere.count() <= 1 { offered } else { Vec::new() }
@@ -128,6 +142,16 @@ pub(super) fn descriptions<'a>(graph: &'a Graph<'a>, page: &Identity<'_>) -> Vec
     main
 }
 
-fn names(products: &[Thing<'_>]) -> BTreeSet<String> {
+/// Whether they all share a word, as the names of one product and its variants do.
+fn are_akin(names: &BTreeSet<String>) -> bool {
+    let words = names.iter().map(|name| {
+        name.split(|c: char| !c.is_alphanumeric())
+            .filter(|it| it.len() > 1)
+            .collect::<BTreeSet<_>>()
+    });
+    names.len() < 2 || words.reduce(|all, own| &all & &own).is_some_and(|all| !all.is_empty())
+}
+
+pub(super) fn names(products: &[Thing<'_>]) -> BTreeSet<String> {
     products.iter().copied().filter_map(name).collect()
 }

@@ -6,6 +6,9 @@ use std::fmt;
 /// Currencies that are divided into thousandths, so that `1,250` can mean one and a quarter.
 const THOUSANDTHS: [&str; 7] = ["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"];
 
+/// Currencies whose prices have no fraction, so that `19.990` can only mean thousands.
+const WHOLE: [&str; 9] = ["CLP", "COP", "HUF", "IDR", "ISK", "JPY", "KRW", "PYG", "VND"];
+
 /// An exact number that is not negative, such as `19.90`. It compares by value.
 #[derive(Debug, Clone)]
 pub struct Decimal(String);
@@ -68,7 +71,7 @@ impl Decimal {
 
 /// Whether the last point or comma begins the fraction. Only a lone one before three digits is in
 /// doubt. There a comma groups thousands. A point is decimal, as schema.org says, unless the
-/// number was written for people, with a currency sign beside it.
+/// number was written for people, with a currency sign beside it, or its currency has no fractions.
 fn is_decimal_mark(number: &str, at: usize, currency: Option<&str>, has_sign: bool) -> bool {
     let (whole, mark) = (&number[..at], &number[at..=at]);
     if whole.contains(mark) {
@@ -79,7 +82,8 @@ fn is_decimal_mark(number: &str, at: usize, currency: Option<&str>, has_sign: bo
         && !whole.starts_with('0')
         && whole.bytes().all(|byte| byte.is_ascii_digit());
     let has_thousandths = currency.is_some_and(|code| THOUSANDTHS.contains(&code));
-    !is_in_doubt || has_thousandths || (mark == "." && !has_sign)
+    let is_whole = currency.is_some_and(|code| WHOLE.contains(&code));
+    !is_in_doubt || has_thousandths || (mark == "." && !has_sign && !is_whole)
 }
 
 impl Ord for Decimal {

@@ -18,7 +18,7 @@ const GTINS: [&str; 6] = ["gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn"]
 /// All that is read of microdata.
 const PROPERTIES: &str = "name sku brand image url contentUrl offers hasVariant mainEntity \
     aggregateRating ratingValue price lowPrice minPrice priceCurrency priceSpecification priceType \
-    referenceQuantity validForMemberTier priceComponentType availability";
+    referenceQuantity billingDuration validForMemberTier priceComponentType availability";
 
 /// What a page states of the product that it is about. Nothing is guessed from the page's text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -52,7 +52,11 @@ impl Document {
         let page = Identity::new(self, &meta);
         let wanted: Vec<_> = PROPERTIES.split(' ').chain(GTINS).collect();
         let marked_up = [json_ld::values(&self.tree)?, microdata::values(&self.tree, &wanted)?];
-        let mut found: Vec<_> = marked_up.iter().filter_map(|it| described(it, &page)).collect();
+        let mut found: Vec<Product> = Vec::new();
+        for values in &marked_up {
+            let known_name = found.first().and_then(|it| it.name.clone());
+            found.extend(described(values, &page, known_name));
+        }
         found.extend(from_open_graph(&meta, !found.is_empty()));
         Ok(found.into_iter().reduce(Product::completed_by).map(|mut product| {
             for image in &mut product.images {
@@ -91,9 +95,11 @@ impl Product {
     }
 }
 
-fn described(values: &[Value], page: &Identity<'_>) -> Option<Product> {
+/// `known_name` is what another kind of markup calls the main product.
+fn described(values: &[Value], page: &Identity<'_>, known_name: Option<String>) -> Option<Product> {
     let graph = Graph::new(values);
-    let main = choice::descriptions(&graph, page);
+    let mut main = choice::descriptions(&graph, page);
+    main.retain(|it| known_name.as_ref().is_none_or(|name| page.may_be_the_one_named(*it, name)));
     main.first()?;
     let mut seen = BTreeSet::new();
     let variants = main.iter().flat_map(|product| product.things("hasVariant"));
@@ -103,7 +109,10 @@ fn described(values: &[Value], page: &Identity<'_>) -> Option<Product> {
     let all = main.iter().copied().chain(variants).chain(members);
     let offer = offer::lowest(&all.filter(|it| seen.insert(it.identity())).collect::<Vec<_>>());
     // What the product leaves out, the variant or offer that has the price may state.
-    let sources = || main.iter().chain(&offer.sources).copied();
+    // Among variants with names of their own, the name must be that of the one with the price.
+    let priced = offer.sources.first().filter(|_| choice::names(&main).len() > 1);
+    let priced = priced.filter(|it| groups.contains(&it.identity()) && offer.price.is_some());
+    let sources = || priced.into_iter().chain(&main).chain(&offer.sources).copied();
     let text = |name| sources().find_map(|thing| thing.text(name));
     let images = |thing: Thing<'_>| {
         let images: Vec<_> = thing.literals("image", &["contentUrl", "url"]).collect();

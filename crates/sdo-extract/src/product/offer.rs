@@ -78,8 +78,10 @@ fn read<'a>(offer: Thing<'a>, product: Thing<'a>, outer: &Offer<'a>) -> Offer<'a
     let specifications = || offer.things("priceSpecification");
     let specified = || {
         let asked = specifications().filter(|it| is_asked(*it));
-        // A price per litre stands beside the price of the bottle.
-        let is_per_unit = |it: Thing<'_>| !it.values("referenceQuantity").is_empty();
+        // A price per litre, or per month, stands beside the price of the whole.
+        let is_per_unit = |it: Thing<'_>| {
+            ["referenceQuantity", "billingDuration"].iter().any(|name| !it.values(name).is_empty())
+        };
         asked.filter_map(|it| Some((is_per_unit(it), priced(it)?))).min().map(|(_, price)| price)
     };
     let stated = [priced(offer), specified()].into_iter().flatten();

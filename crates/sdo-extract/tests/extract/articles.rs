@@ -32,3 +32,16 @@ fn markdown_is_the_whole_page_without_code() {
     assert_eq!(value(&page(markdown), "@markdown").unwrap(), markdown);
     assert_eq!(value(&page("<script>a()</script>"), "@article.text"), None);
 }
+
+#[test]
+fn markdown_keeps_blocks_and_cells_apart() {
+    for html in [
+        "<dl><dt>Pack of 2</dt><dd>5 litres</dd></dl>",
+        "<table><tr><td>Pack of 2<td>5 litres<tr><td colspan=2>Note</table>",
+        "<a href=/x><div>Pack of 2</div><div>5 litres</div></a>",
+        "<header>Pack of 2</header>5 litres",
+    ] {
+        let markdown = value(&page(html), "@markdown").unwrap();
+        assert!(markdown.contains("5 litres") && !markdown.contains("25"), "{markdown}");
+    }
+}

@@ -80,3 +80,29 @@ fn linked_data_is_mended_and_keeps_its_order_and_digits() {
         //]]></script><script type=application/ld+json>{oops</script>";
     assert_eq!(value(&page(body), "@jsonld").unwrap(), r#"[{"b":1.50,"a":"x\u000ay // '"}]"#);
 }
+
+#[test]
+fn a_price_is_never_another_products() {
+    let accessory = "<div itemscope itemtype=https://schema.org/Product>\
+        <b itemprop=name>Descaler</b><b itemprop=price>3.99</b></div>";
+    assert_eq!(price(&(script(product("Kettle", json!([]))) + accessory)), None);
+    let at = |name, price, query| {
+        product(name, json!({"price": price, "url": format!("{URL}?{query}")}))
+    };
+    assert_eq!(price(&script(json!([at("Kettle", 49, "id=1"), at("Spoon", 2, "id=2")]))), None);
+    let cards = ["Kettle", "Spoon"].map(|name| product(name, json!({"price": 5})));
+    assert_eq!(price(&script(json!(cards))), None);
+    let sizes = json!([at("Kettle 2 l", 49, "variant=2"), at("Kettle 1 l", 29, "variant=1")]);
+    assert_eq!(value(&page(script(sizes)), "@product.name").unwrap(), "Kettle 1 l");
+}
+
+#[test]
+fn pesos_raised_cents_and_instalments_are_not_misread() {
+    let offered = |offer| price(&script(product("Kettle", offer)));
+    assert_eq!(offered(json!({"price": "19.990", "priceCurrency": "CLP"})).unwrap(), "19990");
+    let terms = json!([{"price": 600}, {"price": 50, "billingDuration": 12}]);
+    assert_eq!(offered(json!({"priceSpecification": terms})).unwrap(), "600");
+    let raised =
+        "<p itemscope itemtype=https://schema.org/Product><b itemprop=price>$19<sup>99</sup>";
+    assert_eq!(price(raised), None);
+}
