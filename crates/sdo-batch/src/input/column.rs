@@ -64,7 +64,9 @@ impl Sample {
         let (heading, best_heading) = (self.heading(column), self.heading(best).to_lowercase());
         let is_images = self.is_mostly(best, is_image)
             || IMAGE_WORDS.iter().any(|word| best_heading.contains(word));
-        let has_links = self.count(column, has_scheme) > 0 || self.is_mostly(column, is_faulty_url);
+        let has_links = self.count(column, has_scheme) > 0
+            || self.is_mostly(column, is_faulty_url)
+            || is_images && self.is_mostly(column, |it| is_bare(it) || is_path(it));
         let is_headed = is_link_heading(heading)
             || is_url_heading(heading) && (is_images || self.has_any(column));
         (has_links || is_headed) && (is_images || !is_url_heading(self.heading(best)))
@@ -77,4 +79,8 @@ impl Sample {
         };
         columns.take(30).map(name).collect::<Vec<_>>().join(", ")
     }
+}
+
+fn is_path(text: &str) -> bool {
+    text.contains('/') && text.contains(char::is_lowercase) && !text.contains(' ')
 }

@@ -12,6 +12,8 @@ pub(super) enum Hint {
     None,
     List,
     Table,
+    /// A table, and each line has as many separators. A spreadsheet would have quoted such URLs.
+    EvenTable,
 }
 
 /// How lines become cells.

@@ -117,11 +117,10 @@ fn find_header(records: &[Record], column: usize) -> Option<usize> {
             true => heading.eq_ignore_ascii_case("url"),
             false => is_named || index < first_attempt && !is_row(record, heading),
         };
-        let touches_next = records.get(index + 1).is_some_and(|next| next.line == record.line + 1);
         let is_worded = heading.contains(char::is_alphabetic);
         let is_plain = heading.eq_ignore_ascii_case("url");
         let is_wide = record.reach() >= below.first().map_or(0, Record::reach);
-        is_header.then_some((is_plain, is_wide, is_named, is_worded, touches_next, Reverse(index)))
+        is_header.then_some((is_plain, is_wide || is_named, is_worded, Reverse(index)))
     };
     above.iter().enumerate().filter_map(rank).max().map(|(.., Reverse(index))| index)
 }

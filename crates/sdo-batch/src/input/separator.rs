@@ -4,7 +4,7 @@ use super::cell::{Continues, Record, continues, is_url_heading};
 use super::lines::Line;
 use super::records::{Hint, Split, Splitter};
 use super::sample::Sample;
-use super::url::{has_scheme, holds_two_urls, is_bare};
+use super::url::{has_scheme, holds_two_urls, is_bare, is_file_name};
 
 /// Of those that fit equally the last wins. A comma is the likeliest to be part of a cell.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
@@ -34,6 +34,9 @@ impl Split {
         // What is left is a URL as a whole, and also a URL with more cells after it.
         match hint {
             _ if is_table => Split::At(separator),
+            Hint::Table if is_even && table.header().is_none() && table.data().len() > 1 => {
+                Split::List(Hint::EvenTable)
+            }
             Hint::None if !is_whole => Split::List(Hint::Table),
             _ => Split::List(hint),
         }
@@ -49,6 +52,9 @@ impl Split {
     /// Why a line of a list may be a URL with a note after it, and not one URL.
     pub(super) fn doubt(self, line: &str) -> Option<String> {
         let Split::List(hint) = self else { return None };
+        if ["  ", " - ", " ("].iter().any(|it| line.contains(it)) && !is_file_name(line) {
+            return Some("a note seems to follow the URL; start it with ' #', or give `separator` none if it is part of the URL".into());
+        }
         let at = line.find([',', ';', '|'])?;
         let (url, separator, rest) = (&line[..at], &line[at..=at], &line[at + 1..]);
         let last = rest.rsplit(separator).next().unwrap_or(rest);
@@ -57,7 +63,7 @@ impl Split {
             _ if rest.starts_with('"') => true,
             (Continues::No, _) if rest.contains(char::is_whitespace) => true,
             (Continues::No, Hint::None) => is_word,
-            (Continues::No | Continues::Perhaps, Hint::Table) => true,
+            (Continues::No | Continues::Perhaps, Hint::Table) | (_, Hint::EvenTable) => true,
             // `?ids=1,2,checked`
             (Continues::Yes, Hint::Table) => is_word,
             _ => false,

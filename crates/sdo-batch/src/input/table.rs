@@ -133,10 +133,11 @@ impl Table {
         let pieces = record.cells[column..].windows(2).take_while(|pair| pair[0].touches_next);
         let goes_on = continues(&url.text, next) > Continues::No
             || pieces.map(|pair| &pair[1].text).any(|it| it.contains(".htm") && !has_scheme(it));
-        let has_no_column =
-            column + 1 >= self.width && self.width > 1 || url.text.contains(['?', '@']);
+        let has_spare_cell = self.width > 1 && record.reach() > self.width
+            || column + 1 >= self.width && self.width > 1
+            || url.text.contains(['?', '@']);
         let is_cut = match is_long {
-            true => goes_on || has_no_column && !next.contains(char::is_whitespace),
+            true => goes_on || has_spare_cell && !next.contains(char::is_whitespace),
             false => goes_on && self.is_ragged,
         };
         is_cut.then(|| {

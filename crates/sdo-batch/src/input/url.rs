@@ -35,7 +35,7 @@ pub(super) fn is_bare(text: &str) -> bool {
         let is_top =
             top.len() > 1 && top.chars().all(char::is_alphabetic) || top.starts_with("xn--");
         // `product.url` is a heading.
-        let is_heading = ends_in(host, &["url", "uri", "href"]);
+        let is_heading = has_ending(host, &["url", "uri", "href"]);
         is_top && name.split('.').all(is_label) && !is_file_name(host) && !is_heading
     }) && port.parse::<u16>().is_ok()
 }
@@ -47,14 +47,14 @@ pub(super) fn is_clearly_bare(text: &str) -> bool {
 }
 
 pub(super) fn is_image(text: &str) -> bool {
-    ends_in(text, &IMAGE_ENDINGS)
+    has_ending(text, &IMAGE_ENDINGS)
 }
 
 pub(super) fn is_file_name(text: &str) -> bool {
-    ends_in(text, &FILE_ENDINGS) || is_image(text)
+    has_ending(text, &FILE_ENDINGS) || is_image(text)
 }
 
-fn ends_in(text: &str, endings: &[&str]) -> bool {
+fn has_ending(text: &str, endings: &[&str]) -> bool {
     let path = text.split(['?', '#']).next().unwrap_or_default();
     let is_known = |ending: &str| endings.iter().any(|known| known.eq_ignore_ascii_case(ending));
     path.rsplit_once('.').is_some_and(|(_, ending)| is_known(ending))

@@ -278,7 +278,7 @@ fn cells_stay_as_written() {
 
 #[test]
 fn ragged_rows_and_odd_headers_lose_no_cell() {
-    reads("url,a,b\n$A\n$A,1\n$A,1,2,3\n", &["2 A", "3 A a=1", "4 A a=1 b=2 column 4=3"]);
+    reads("url,a,b\n$A\n$A,1\n$A, 1,2,3\n", &["2 A", "3 A a=1", "4 A a=1 b=2 column 4=3"]);
     reads(",url,x,x\n0,$A,1,2\n", &["2 A column 1=0 x=1 x (4)=2"]);
 }
 
@@ -336,4 +336,21 @@ fn other_kinds_of_file_are_named() {
     refuses(file("[\n{\"url\": \"$A\"}\n]"), &["JSON array"]);
     refuses(Input::new(std::io::repeat(b'x')), &["line 1", "4 MiB"]);
     refuses(file(&format!("url,a\n$A,1\n$A{}", ",".repeat(20_000))), &["line 3", "cells"]);
+}
+
+#[test]
+fn what_would_pay_for_the_wrong_url_or_lose_a_row_is_refused() {
+    for (text, cause) in [
+        ("URL,Name\nhttps://a.example/kettle-1,5-liter,Kettle\n$A,Toaster", "cut short"),
+        ("Company,Domain\nAcme,no website\nBeta,$A", "line 2"),
+        ("Name,Link\nKettle,tbd,ask Bob\nToaster,$A,on sale", "line 2"),
+        ("Name,Source\n\nKettle,tbd\nToaster,$A", "line 3"),
+        ("$A   SKU-1\n$B", "a note"),
+        ("$B\n$A (sold out)", "a note"),
+        ("Product,Image\nwww.a.example/p/1,https://cdn.example/1.jpg", "several columns"),
+        ("Product,Image\nproducts/kettle,https://cdn.example/1.jpg", "several columns"),
+    ] {
+        refuses(file(text), &[cause]);
+    }
+    refuses(saved(".csv", "$A,Home/Kitchen\n$A,Home/Garden"), &["another cell"]);
 }
