@@ -12,13 +12,14 @@ const ROLES: [Role; 5] = [Role::Start, Role::Found, Role::Next, Role::Entry, Rol
 
 /// `waiting` has the places whose page, or whose host's `robots.txt`, is a target being fetched.
 /// `unread` has those whose page is in the store, and `bought` the URL under which each stored page
-/// is known. `listed` has what each chain of paging has listed, and on which page first.
+/// is known. `covered` has where redirects have led. `listed` has what each chain of paging has listed, and on which page first.
 const TABLES: &str = "
     CREATE TEMP TABLE frontier (place INTEGER PRIMARY KEY, name INTEGER UNIQUE, url, role, depth,
         parent, chain, target);
     CREATE TEMP TABLE waiting (target, is_held, place, PRIMARY KEY (target, is_held, place)) WITHOUT ROWID;
     CREATE TEMP TABLE unread (depth, place, PRIMARY KEY (depth, place)) WITHOUT ROWID;
     CREATE TEMP TABLE bought (name INTEGER PRIMARY KEY, url);
+    CREATE TEMP TABLE covered (name INTEGER PRIMARY KEY);
     CREATE TEMP TABLE listed (chain, name, place, PRIMARY KEY (chain, name)) WITHOUT ROWID";
 
 /// A link in the frontier.
@@ -36,7 +37,7 @@ pub(super) struct Place {
 
 pub(super) enum Met {
     New(Place),
-    /// It was known, by a longer way.
+    /// It was known, by a longer way or only from a sitemap.
     Nearer(Place),
     Again,
 }
@@ -79,12 +80,23 @@ impl Frontier {
         }
         let parent = from.map(|from| from.link.url.as_str());
         let mut find =
-            store.db.prepare_cached("SELECT place, depth > ? FROM frontier WHERE name = ?")?;
-        match find.query_row((link.depth, name), |row| row.try_into()).optional()? {
-            Some((_, false)) => Ok(Met::Again),
-            Some((id, true)) => {
-                let update = "UPDATE frontier SET depth = ?, parent = ? WHERE place = ?";
-                store.db.prepare_cached(update)?.execute((link.depth, parent, id))?;
+            store.db.prepare_cached("SELECT place, depth, role FROM frontier WHERE name = ?")?;
+        let known: Option<(i64, u32, Option<u8>)> =
+            find.query_row([name], |row| row.try_into()).optional()?;
+        match known {
+            Some((id, depth, role)) => {
+                // An entry's links are not followed, unless a page links to it too.
+                let is_now_linked = link.role == Role::Found && role == Some(Role::Entry as u8);
+                if is_now_linked {
+                    let update = "UPDATE frontier SET role = ? WHERE place = ?";
+                    store.db.prepare_cached(update)?.execute((link.role as u8, id))?;
+                }
+                if link.depth < depth {
+                    let update = "UPDATE frontier SET depth = ?, parent = ? WHERE place = ?";
+                    store.db.prepare_cached(update)?.execute((link.depth, parent, id))?;
+                } else if !is_now_linked {
+                    return Ok(Met::Again);
+                }
                 Ok(Met::Nearer(self.place(store, id)?))
             }
             None => {
@@ -102,7 +114,14 @@ impl Frontier {
     pub(super) fn cover(&self, store: &Store, url: &Url) -> Result<()> {
         let insert = "INSERT OR IGNORE INTO frontier (name, depth) VALUES (?, 0)";
         store.db.prepare_cached(insert)?.execute([name_of(url)])?;
+        store.db.prepare_cached("REPLACE INTO covered VALUES (?)")?.execute([name_of(url)])?;
         Ok(())
+    }
+
+    /// Whether a found page has been fetched through a redirect since it was met.
+    pub(super) fn is_covered(&self, store: &Store, place: &Place) -> Result<bool> {
+        let mut select = store.db.prepare_cached("SELECT 1 FROM covered WHERE name = ?")?;
+        Ok(place.link.role == Role::Found && select.exists([name_of(&place.link.url)])?)
     }
 
     /// Whether `page` lists anything that the earlier pages of its chain did not.

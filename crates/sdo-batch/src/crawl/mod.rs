@@ -139,7 +139,7 @@ impl Crawl {
                 let cause = "a site may have no end, so a crawl needs `max_credits` or `max_pages`";
                 return Err(Error::Input(cause.into()));
             }
-            self.bounds.max_pages = Some(MOST_FILES_UNASKED);
+            self.bounds.max_new_pages = Some(MOST_FILES_UNASKED);
         }
         let (mut prepared, walk) = self.plan(starts, store.as_ref())?;
         // How many more will be found is not known.
@@ -193,7 +193,8 @@ impl Crawl {
         let Rules { scope, follow, next } = &self.rules;
         let may_list = |url: &Url| {
             let url = url.as_str().to_lowercase();
-            ["sitemap", "feed", "rss", "atom"].iter().any(|word| url.contains(word))
+            let is_feed = |word| matches!(word, "feed" | "feeds" | "rss" | "atom");
+            url.contains("sitemap") || url.split(|c: char| !c.is_alphabetic()).any(is_feed)
         };
         let has_only_files = scope.starts.iter().all(is_file) && follow.is_none() && next.is_none();
         let expects = self.batch.engine.expectations.as_ref().is_some_and(|it| !it.is_empty());

@@ -19,6 +19,8 @@ use crate::{Halt, Result};
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Bounds {
     pub(super) max_pages: Option<u64>,
+    /// In its place, a cap that does not count the earlier runs.
+    pub(super) max_new_pages: Option<u64>,
     pub(super) ignores_robots: bool,
     pub(super) lists_only: bool,
     pub(super) is_dry: bool,
@@ -39,6 +41,7 @@ pub(super) struct Walk {
     /// How many pages gave no links, or not all, through a fault.
     faulty: u64,
     has_followed: bool,
+    has_paged: bool,
     /// Whether other rules have made a listing of a stored page, or the reverse.
     has_new_listings: bool,
 }
@@ -49,7 +52,7 @@ impl Walk {
         store: &Store,
         planner: &mut Planner,
         shared: Shared,
-        bounds: Bounds,
+        mut bounds: Bounds,
         file_options: Option<String>,
     ) -> Result<Self> {
         let since = planner.rules.older_than.unwrap_or(Time::EPOCH);
@@ -59,6 +62,8 @@ impl Walk {
             (store.sandbox, millis(since)),
             |row| row.get(0),
         )?;
+        let with_earlier = bounds.max_new_pages.map(|new| new + fetched.unsigned_abs());
+        bounds.max_pages = bounds.max_pages.or(with_earlier);
         let mut walk = Walk {
             shared: Arc::new(shared),
             bounds,
@@ -72,6 +77,7 @@ impl Walk {
             forbidden: 0,
             faulty: 0,
             has_followed: false,
+            has_paged: false,
             has_new_listings: false,
         };
         for url in walk.shared.rules.scope.starts.clone() {
@@ -206,8 +212,9 @@ impl Walk {
             self.frontier.cover(store, url)?;
         }
         self.has_followed |= harvest.has_match;
+        self.has_paged |= !harvest.next.is_empty();
         let goes_on = self.frontier.lists_more(store, place, &harvest.listed)?;
-        let links = harvest.next.filter(|_| goes_on).into_iter().chain(harvest.links);
+        let links = harvest.next.into_iter().filter(|_| goes_on).chain(harvest.links);
         links.into_iter().try_for_each(|link| self.meet(store, planner, link, Some(place)))
     }
 }
@@ -226,7 +233,14 @@ impl Source for Walk {
     type Reader = PageReader;
 
     fn reader(&mut self, store: &Store, queued: &Queued) -> Result<Option<PageReader>> {
-        let link = self.frontier.first_waiting(store, queued.target, false)?.map(|it| it.link);
+        let place = self.frontier.first_waiting(store, queued.target, false)?;
+        if let Some(place) = &place
+            && self.frontier.is_covered(store, place)?
+        {
+            self.frontier.take_waiting(store, queued.target, false)?;
+            return self.rows.remove(store, place).map(|()| None);
+        }
+        let link = place.map(|it| it.link);
         let is_source =
             link.as_ref().is_none_or(|it| matches!(it.role, Role::Start | Role::Sitemap));
         if self.bounds.lists_only && !is_source {
@@ -304,6 +318,9 @@ impl Source for Walk {
         }
         if self.shared.rules.follow.is_some() && !self.has_followed {
             notice("the selector for `follow` matched no link on any page");
+        }
+        if self.shared.rules.next.is_some() && !self.has_paged {
+            notice("the selector for `next` matched no link on any page");
         }
         self.rows.drop_carried(store)
     }

@@ -214,3 +214,37 @@ fn a_page_that_differs_is_never_bought_unasked() {
     assert!(matches!(german().prepare([SITE], shop.store()), Err(Error::Differs(_))));
     assert_eq!(shop.paid_twice(), 0);
 }
+
+#[test]
+fn a_sitemap_that_is_a_page_leads_nowhere() {
+    let shop = Shop::new(site(&[("/sitemap.xml", "/about /login")]));
+    let summary = run(&shop, capped(shop.engine()), &format!("{SITE}/sitemap.xml"));
+    assert_eq!((summary.rows.failed, summary.rows.done, summary.credits), (1, 0, 2));
+}
+
+#[test]
+fn a_linked_page_is_read_though_a_sitemap_lists_it() {
+    let map = Reply::html(format!("<urlset><url><loc>{SITE}/c</loc></url></urlset>"));
+    let site = site(&[("/", "/a"), ("/a", "/c"), ("/c", "/p")]);
+    let shop = Shop::new(site.page(format!("{SITE}/sitemap.xml"), map));
+    let starts = [format!("{SITE}/sitemap.xml"), format!("{SITE}/")];
+    capped(shop.engine()).prepare(starts, shop.store()).unwrap().run().unwrap();
+    assert!(shop.having(State::Done).contains(&format!("{SITE}/p")));
+}
+
+#[test]
+fn paging_passes_a_back_arrow_and_stops_in_spite_of_a_sorting_link() {
+    let listing = |url: &str| {
+        let number: u32 = url.split_once("page=").map_or(1, |(_, it)| it.parse().unwrap());
+        let arrows = [number - 1, number + 1].into_iter().filter(|&it| it > 0);
+        let arrows =
+            String::from_iter(arrows.map(|it| format!("<a class=arrow href=?page={it}>Go</a>")));
+        let links =
+            format!("<a href=/p/{}>Item</a><a href=?page={number}&sort=up>Sort</a>", number.min(4));
+        Some(Reply::html(format!("<h1>Shop</h1>{arrows}{links}")))
+    };
+    let shop = Shop::new(Sandbox::builder().pages(listing));
+    let crawl = capped(shop.engine()).next(".arrow").unwrap().ignore_robots(true);
+    // The start, which is also page 1, and pages 1 to 5.
+    assert_eq!(run(&shop, crawl, &format!("{SITE}/list")).credits, 6);
+}

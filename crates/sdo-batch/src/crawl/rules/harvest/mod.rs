@@ -70,8 +70,9 @@ pub(crate) struct Rules {
 pub(crate) struct Harvest {
     /// Clean, in scope and each once. `robots.txt` has not been asked about them.
     pub(crate) links: Vec<Link>,
-    /// The next page. It is followed only if `listed` has something that is new to the chain.
-    pub(crate) next: Option<Link>,
+    /// The next page, and any other that the selector matches, such as the previous one. They are
+    /// followed only if `listed` has something that is new to the chain.
+    pub(crate) next: Vec<Link>,
     /// The identities of what the page lists, if there is paging to stop.
     pub(crate) listed: Vec<String>,
     /// Whether it is there for its links, and so is not expected to have a product's fields.
@@ -120,7 +121,11 @@ impl Rules {
                 let role = if kind == FeedKind::SitemapIndex { Role::Sitemap } else { Role::Entry };
                 (harvest.links, harvest.is_file) = (self.entries(entries, role, link), true);
             }
-            None if link.role == Role::Sitemap => {
+            // A missing sitemap often leads to the home page, whose links nobody asked for.
+            None if link.role == Role::Sitemap
+                || link.role == Role::Start && is_file(&link.url) =>
+            {
+                harvest.is_file = true;
                 harvest.fault.get_or_insert_with(|| "it is not a sitemap".to_owned());
             }
             None => {
@@ -173,19 +178,24 @@ impl Rules {
         let is_onward = |(name, url): &(String, Url)| {
             *name != own && !is_junk(url) && self.scope.has_host(url, site)
         };
-        let next = paging.iter().find(|it| is_onward(it) && !self.scope.excludes(&it.1));
-        harvest.next =
-            next.map(|(_, url)| Link { url: url.clone(), role: Role::Next, depth: link.depth });
+        let onward = paging.iter().filter(|it| is_onward(it) && !self.scope.excludes(&it.1));
+        let next = onward.clone().next();
+        let as_next = |url: &Url| Link { url: url.clone(), role: Role::Next, depth: link.depth };
+        harvest.next = onward.map(|(_, url)| as_next(url)).collect();
 
         let mut links = distinct(followed.unwrap_or_else(|| document.links()));
         let paging_names: HashSet<_> = paging.iter().map(|(name, _)| name).collect();
         links.retain(|(name, _)| !paging_names.contains(name));
-        if let Some((next, _)) = next {
+        if let Some((next, next_url)) = next {
             // "7 8 9" are paging links too, and past the last page they go on being new.
             let is_paging =
                 |name: &str| self.follow.is_none() && (name == own || differ_in_digits(name, next));
-            harvest.listed =
-                links.iter().map(|(name, _)| name).filter(|it| !is_paging(it)).cloned().collect();
+            let listed = links.iter().filter(|(name, _)| !is_paging(name));
+            let named = |(name, url): &(String, Url)| match self.follow {
+                Some(_) => name.clone(),
+                None => identity(&without_page_number(url, &link.url, next_url)),
+            };
+            harvest.listed = listed.map(named).collect();
         }
         let depth = link.depth.saturating_add(1);
         if self.scope.reaches(depth) && (self.follow.is_some() || self.next.is_none()) {
@@ -201,6 +211,19 @@ fn distinct(urls: Vec<Url>) -> Vec<(String, Url)> {
     let mut seen = HashSet::new();
     let named = urls.into_iter().map(clean).map(|url| (identity(&url), url));
     named.filter(|(name, _)| seen.insert(name.clone())).collect()
+}
+
+/// A link that sorts or filters a page carries its number, and would be new on every page.
+fn without_page_number(url: &Url, own: &Url, next: &Url) -> Url {
+    let is_number = |pair: &(_, _)| {
+        own.query_pairs().any(|it| it == *pair)
+            && next.query_pairs().any(|it| it.0 == pair.0 && it.1 != pair.1)
+    };
+    let mut bare = url.clone();
+    if url.query_pairs().any(|pair| is_number(&pair)) {
+        bare.query_pairs_mut().clear().extend_pairs(url.query_pairs().filter(|it| !is_number(it)));
+    }
+    bare
 }
 
 fn differ_in_digits(one: &str, other: &str) -> bool {
