@@ -9,7 +9,7 @@ use sdo_proto::{Scrape, Timestamp};
 use serde::Serialize;
 
 use crate::Result;
-use crate::store::{ATTEMPTS, Store, is_sandbox, open_to_read, time};
+use crate::store::{ATTEMPTS, Store, is_sandbox, job_credits, open_to_read, time};
 
 /// The accounts of a store, over all its runs. Each list adds up to the total.
 #[derive(Debug, Clone, Serialize)]
@@ -80,13 +80,25 @@ impl Report {
             )?;
             run.name = timestamp(time(started)).to_string();
         }
-        Ok(Report {
+        let mut report = Report {
             sandbox,
             total: books.accounts("'total'", "1")?.pop().unwrap_or_default(),
             sites: books.sites()?,
             routes: books.accounts("service || '/' || tier", "credits DESC, 1")?,
             runs,
-        })
+        };
+        report.add_jobs(job_credits(&db, sandbox)?);
+        Ok(report)
+    }
+
+    /// An agent's jobs leave no attempts, so each list ends with a line for them.
+    fn add_jobs(&mut self, credits: u64) {
+        if credits > 0 {
+            self.total.credits = self.total.credits.saturating_add(credits);
+            for list in [&mut self.sites, &mut self.routes, &mut self.runs] {
+                list.push(Account { name: "(jobs)".into(), credits, ..Account::default() });
+            }
+        }
     }
 }
 

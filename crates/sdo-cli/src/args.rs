@@ -17,7 +17,8 @@ Examples:
   sdo auth login                                    save your Scrape.do token
   sdo scrape https://example.com --select title=h1
   sdo batch urls.csv --out run.db --max-credits 5000
-  sdo export run.db --select price=.price --format csv
+  sdo crawl https://shop.example --out run.db --max-credits 5000 --auto
+  sdo export run.db --product --select title=h1 --format csv
 
 Exit codes:
   0  success, which includes the target's 404     4  the task or job is still running

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::ValueEnum;
 use sdo_batch::Engine;
 use sdo_proto::scrapedo::parse_timeout;
+use sdo_ureq::{Blocking, ScrapeDo};
 
 use crate::console;
 use crate::context::{Context, Via};
@@ -83,6 +84,11 @@ impl EngineFlags {
             engine = engine.expect(self.expect.iter().filter(|&field| field != NONE))?;
         }
         Ok(engine)
+    }
+
+    /// Scrape.do's client, for its jobs and its account, if it is among the services.
+    pub(crate) fn scrapedo(&self, context: &Context) -> Outcome<Option<ScrapeDo<Blocking>>> {
+        self.via.0.contains(&Via::Scrapedo).then(|| context.scrapedo()).transpose()
     }
 
     pub(crate) fn expects_fields(&self) -> bool {

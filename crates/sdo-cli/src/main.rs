@@ -15,6 +15,7 @@ mod input;
 mod interrupt;
 mod jobs;
 mod mcp;
+mod open_files;
 mod options;
 mod output;
 mod plugin;

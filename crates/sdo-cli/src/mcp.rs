@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use sdo_serve::{McpServer, McpSettings};
 
 use crate::console;
-use crate::context::{AddressFlags, Context, Via};
+use crate::context::{AddressFlags, Context};
 use crate::engine::{Cap, EngineFlags, PaceFlags};
 use crate::failure::{FAILED, Failure, Outcome};
 use crate::interrupt::Interrupt;
-use crate::serve::DEFAULT_AGE;
 
 const ABOUT_AGENTS: &str = "\
 Name this command in an agent's settings. A page is used again for 5 minutes, unless --max-age says
@@ -51,10 +50,8 @@ impl Command {
             settings.max_credits = cap;
         }
         settings.store = flags.store.take();
-        let has_jobs = flags.engine.via.0.contains(&Via::Scrapedo);
-        settings.jobs = has_jobs.then(|| context.scrapedo()).transpose()?;
-        let max_age = flags.engine.max_age.or(Some(DEFAULT_AGE));
-        let engine = flags.engine.engine(&context)?.max_age(max_age);
+        settings.jobs = flags.engine.scrapedo(&context)?;
+        let engine = flags.engine.engine(&context)?;
 
         let interrupt = Interrupt::listen()?;
         let server = McpServer::open(&engine, settings, &interrupt.stop)?;

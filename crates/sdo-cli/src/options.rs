@@ -24,12 +24,6 @@ pub(crate) struct PageFlags {
     /// Load the page in a headless browser (5 credits)
     #[arg(long)]
     pub(crate) render: bool,
-    /// true or false: another way to say --render
-    #[arg(long, value_name = "WORD")]
-    render_mode: Option<String>,
-    /// A parameter that has no flag; repeat for more
-    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
-    param: Vec<(String, String)>,
 
     /// Use residential and mobile proxies (10 credits, 25 with --render)
     #[arg(long = "super", help_heading = PROXY)]
@@ -83,6 +77,12 @@ pub(crate) struct PageFlags {
     /// desktop, mobile or tablet
     #[arg(long, value_name = "WORD", help_heading = REQUEST)]
     device: Option<String>,
+    /// true or false: another way to say --render
+    #[arg(long, value_name = "WORD", help_heading = REQUEST)]
+    render_mode: Option<String>,
+    /// A parameter that has no flag; repeat for more
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value, help_heading = REQUEST)]
+    param: Vec<(String, String)>,
 
     /// Pause after loading, for at most 35000
     #[arg(long, value_name = "MS", help_heading = BROWSER)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use sdo_batch::{Ask, Fetcher, FetcherSettings, Reuse};
 use sdo_proto::service::parse_target;
-use sdo_proto::{Billing, Driver, Page, Scrape};
+use sdo_proto::{Billing, Driver, ErrorKind, Page, Scrape};
 
 use crate::context::{Context, Via};
 use crate::engine::EngineFlags;
@@ -113,6 +113,7 @@ impl Command {
             interrupt.start_spending();
             let page = driver.run(provider.page_call(&scrape))?;
             interrupt.end_spending();
+            let page = if via == Via::Direct { page.error_for_status()? } else { page };
             let (line, verdict) = (status(&page), page.verdict());
             return Ok((page, line, (!verdict.is_good()).then(|| verdict.to_string())));
         }
@@ -132,6 +133,7 @@ impl Command {
         interrupt.end_spending();
         let fetched = fetched.map_err(|error| match error.billing() {
             _ if interrupt.stop.is_stopped() => Failure::new(INTERRUPTED, error),
+            _ if error.kind() == ErrorKind::TooLarge => error.into(),
             Billing::Maybe if self.store.is_some() => {
                 Failure::from(error).with_note("--resend-uncertain sends it again")
             }

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use sdo_serve::{Gateway, GatewaySettings, Key};
 
-use crate::console;
-use crate::context::{AddressFlags, Context, Via};
+use crate::context::{AddressFlags, Context};
 use crate::credentials::{SERVE_KEY, variable};
 use crate::engine::{EngineFlags, PaceFlags, age};
 use crate::failure::{FAILED, Failure, Outcome};
 use crate::interrupt::Interrupt;
+use crate::{console, open_files};
 
 const ABOUT_CALLERS: &str = "\
 Point a scraper's base URL here, and give it the local key in place of its token: SDO_SERVE_KEY, or
@@ -19,9 +19,6 @@ else a random one that is printed at the start. Scrape.do's API is at /, and Zen
 A page is used again for 5 minutes, unless --max-age says otherwise. That never renews the cap.
 
 Example:  sdo serve --store run.db --max-credits 5000 --cap-period 24h";
-
-/// Enough for a caller's retries.
-pub(crate) const DEFAULT_AGE: Duration = Duration::from_secs(300);
 
 /// Twice the queue, so that a caller past that is told so and is not left waiting.
 const MOST_CONNECTIONS: u64 = 8192;
@@ -50,8 +47,7 @@ impl Command {
     pub(crate) fn run(self, mut context: Context) -> Outcome {
         self.addresses.apply(&mut context);
         self.pace.apply(&mut context);
-        let engine =
-            self.engine.engine(&context)?.max_age(self.engine.max_age.or(Some(DEFAULT_AGE)));
+        let engine = self.engine.engine(&context)?;
         let chosen = variable(SERVE_KEY);
         let key = match &chosen {
             Some(key) if engine.providers().any(|it| it.session().secret().expose() == key) => {
@@ -66,9 +62,8 @@ impl Command {
         };
         let mut settings = GatewaySettings::new(key.clone());
         (settings.listen, settings.fetcher.cap_period) = (self.listen, self.cap_period);
-        settings.most_connections = make_room_for_connections();
-        settings.account =
-            self.engine.via.0.contains(&Via::Scrapedo).then(|| context.scrapedo()).transpose()?;
+        settings.most_connections = most_connections();
+        settings.account = self.engine.scrapedo(&context)?;
 
         let interrupt = Interrupt::listen()?;
         let gateway = Gateway::open(&engine, &self.store, settings, &interrupt.stop)?;
@@ -98,23 +93,10 @@ impl Command {
     }
 }
 
-/// Gives how many callers may be connected. The store and the requests to the services need files
-/// too, and the usual soft limit is 1,024, or on macOS 256.
-#[cfg(unix)]
-fn make_room_for_connections() -> usize {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    const WANTED: u64 = MOST_CONNECTIONS + 2048;
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let (current, raised) = (current.unwrap_or(WANTED), maximum.unwrap_or(WANTED).min(WANTED));
-    let is_raised = raised > current
-        && setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).is_ok();
-    let files = if is_raised { raised } else { current };
+/// How many callers may be connected. The store and the requests to the services need files too.
+fn most_connections() -> usize {
+    let files = open_files::raise_limit();
     files.saturating_sub(2048).max(files / 2).min(MOST_CONNECTIONS) as usize
-}
-
-#[cfg(not(unix))]
-fn make_room_for_connections() -> usize {
-    MOST_CONNECTIONS as usize
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {

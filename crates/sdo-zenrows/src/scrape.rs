@@ -163,7 +163,15 @@ impl Scrape {
 
     /// The credits that the price list asks for this scrape. With `mode` it is the least.
     pub fn list_price(&self) -> u64 {
-        self.price().list
+        let is_on = |name: &str, field: bool| {
+            self.custom_params.get(name).map_or(field, |value| value.eq_ignore_ascii_case("true"))
+        };
+        match (is_on("js_render", self.js_render), is_on("premium_proxy", self.premium_proxy)) {
+            (false, false) => 1,
+            (true, false) => 5,
+            (false, true) => 10,
+            (true, true) => DEAREST,
+        }
     }
 
     /// Checks the options, and gives the request that they stand for.
@@ -193,21 +201,12 @@ impl Scrape {
         }
     }
 
+    /// With `mode` the service picks the price, and a reply need not state it. So the budget must
+    /// take it for the dearest.
     pub(crate) fn price(&self) -> Price {
-        let is_on = |name: &str, field: bool| {
-            self.custom_params.get(name).map_or(field, |value| value.eq_ignore_ascii_case("true"))
-        };
-        let list = match (
-            is_on("js_render", self.js_render),
-            is_on("premium_proxy", self.premium_proxy),
-        ) {
-            (false, false) => 1,
-            (true, false) => 5,
-            (false, true) => 10,
-            (true, true) => DEAREST,
-        };
         let may_rise = self.mode.is_some() || self.custom_params.contains_key("mode");
-        Price { list, most: if may_rise { DEAREST } else { list }, on_new_site: DEAREST }
+        let list = if may_rise { DEAREST } else { self.list_price() };
+        Price { list, most: list, on_new_site: DEAREST }
     }
 
     fn query(&self) -> Query {

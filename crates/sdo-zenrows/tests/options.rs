@@ -147,7 +147,7 @@ fn the_price_follows_what_is_sent() {
     ];
     for (scrape, list, most) in table {
         let price = scrape.order().unwrap().price.unwrap();
-        assert_eq!((scrape.list_price(), price.list, price.most), (list, list, most), "{scrape:?}");
+        assert_eq!((scrape.list_price(), price.list, price.most), (list, most, most), "{scrape:?}");
     }
 }
 

@@ -32,6 +32,11 @@ pub(crate) struct Backlog {
     pub(crate) len: u64,
 }
 
+/// A row whose page is in a job.
+pub(crate) struct Awaiting {
+    pub(crate) config: Option<String>,
+}
+
 impl Backlog {
     pub(crate) fn new(store: &Store) -> Result<Self> {
         store.db.execute_batch(
@@ -105,10 +110,10 @@ impl Backlog {
         Ok(())
     }
 
-    /// The `config` of the row that awaits this target, if one does.
-    pub(crate) fn awaited(&self, store: &Store, target: i64) -> Result<Option<Option<String>>> {
+    /// The row that awaits this target, if one does.
+    pub(crate) fn awaited(&self, store: &Store, target: i64) -> Result<Option<Awaiting>> {
         let mut select = store.db.prepare_cached("SELECT config FROM awaited WHERE target = ?")?;
-        Ok(select.query_row([target], |row| row.get(0)).optional()?)
+        Ok(select.query_row([target], |row| Ok(Awaiting { config: row.get(0)? })).optional()?)
     }
 
     /// Visits all without taking any.

@@ -210,6 +210,7 @@ impl Batch {
         planner.refuse_differences(&store)?;
         let since = older_than.unwrap_or(Time::EPOCH);
         (planner.plan.max_credits, planner.plan.spent) = (cap, store.spent(since)?);
+        planner.plan.held = store.uncollected()?.margin();
         let limits =
             Limits { cap, since, targets: Some(planner.plan.to_fetch), samples_anew: retry_failed };
         Ok((Prepared { store, planner, expectations, limits, layout: None }, loaded))

@@ -36,6 +36,8 @@ pub struct Plan {
     pub max_credits: Option<u64>,
     /// What has been spent of it.
     pub spent: u64,
+    /// What else it holds back, until the pages in the queue have told their prices.
+    pub held: u64,
 }
 
 /// What some pages should cost, in credits.

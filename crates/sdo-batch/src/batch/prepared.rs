@@ -140,13 +140,16 @@ impl Prepared {
         }
         source.close(&store, &planner, &mut halt)?;
         let total_credits = if has_work { store.spent(Time::EPOCH)? } else { before };
-        if halt.is_none() && (planner.rules.failed || planner.rules.uncertain) {
+        let submitted = Submitted::in_store(&store)?;
+        // A retry lasts until its jobs are collected, or the run that collects would begin another.
+        let is_over = halt.is_none() && submitted.is_none();
+        if is_over && (planner.rules.failed || planner.rules.uncertain) {
             store.end_retry()?;
         }
         let (rows, causes) = count_rows(&store)?;
         let sites = if planner.engine.auto { report::sites_of_run(&store)? } else { Vec::new() };
         let credits = total_credits.saturating_sub(before);
-        let (plan, submitted) = (planner.plan, Submitted::in_store(&store)?);
+        let plan = planner.plan;
         Ok(Summary { rows, credits, total_credits, plan, causes, sites, submitted, halt })
     }
 }

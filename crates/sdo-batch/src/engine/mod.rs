@@ -122,6 +122,11 @@ impl Engine {
         self
     }
 
+    /// Sets [`max_age`](Engine::max_age), unless it has one.
+    pub fn max_age_or(self, age: Duration) -> Self {
+        Engine { max_age: self.max_age.or(Some(age)), ..self }
+    }
+
     /// Also sends the [uncertain](crate::State::Uncertain) targets, which may pay for them twice.
     pub fn resend_uncertain(mut self, resend: bool) -> Self {
         self.resend_uncertain = resend;

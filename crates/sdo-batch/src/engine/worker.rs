@@ -5,8 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{io, thread};
 
-use sdo_proto::http::StatusCode;
-use sdo_proto::{ApiKind, Billing, Error, ErrorKind, Page, Response, Result, Scrape, Verdict};
+use sdo_proto::{Billing, Error, ErrorKind, Page, Result, Scrape, Verdict};
 use sdo_ureq::Event;
 
 use super::Expectations;
@@ -142,8 +141,7 @@ impl<R: Reader> Shared<R> {
     }
 
     fn fetch(&self, request: &Request<R>) -> Result<Reply<R::Notes>> {
-        let page = self.send(request).or_else(not_found_as_page)?;
-        Reply::of(page, &self.packer, &request.masks, &request.reader)
+        Reply::of(self.send(request)?, &self.packer, &request.masks, &request.reader)
     }
 
     fn send(&self, request: &Request<R>) -> Result<Page> {
@@ -165,20 +163,5 @@ impl<R: Reader> Shared<R> {
             }
             _ => Ok(()),
         })
-    }
-}
-
-/// A direct fetch fails on a 404 or 410. That is the site's answer, and no other route can better it.
-fn not_found_as_page(error: Error) -> Result<Page> {
-    match (error.kind(), error.status()) {
-        (
-            ErrorKind::Api(ApiKind::Status),
-            Some(status @ (StatusCode::NOT_FOUND | StatusCode::GONE)),
-        ) => {
-            let mut response = Response::new(error.body().unwrap_or_default().into());
-            *response.status_mut() = status;
-            Ok(response.into())
-        }
-        _ => Err(error),
     }
 }

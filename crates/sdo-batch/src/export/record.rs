@@ -1,5 +1,7 @@
 //! From a row and its page to the lines of an export. It knows no store.
 
+use std::collections::HashMap;
+
 use sdo_extract::{Coverage, Fields};
 use sdo_proto::{Page, Timestamp};
 
@@ -92,15 +94,25 @@ impl Found {
             }
             Found::NoPage => vec![std::mem::take(&mut row.fields)],
         };
-        let mut previous = match previous {
-            Some(Found::Records(records)) => records.into_iter(),
-            _ => Vec::new().into_iter(),
+        let old = match previous {
+            Some(Found::Records(records)) => records,
+            _ => Vec::new(),
         };
+        // The cards of a listing come and go, so their first field pairs them, and not their place.
+        let is_single = old.len() == 1 && records.len() == 1;
+        let key = move |record: &sdo_extract::Record| {
+            let first = record.iter().next().filter(|_| !is_single);
+            first.and_then(|(_, value)| serde_json::to_string(value).ok())
+        };
+        let mut previous = HashMap::<_, Vec<_>>::new();
+        for record in old.into_iter().rev() {
+            previous.entry(key(&record)).or_default().push(record);
+        }
         let mut page = row.page.take();
         let rows = std::iter::repeat_n(row, records.len());
         rows.zip(records).map(move |(row, fields)| Record {
+            previous: previous.get_mut(&key(&fields)).and_then(Vec::pop),
             fields,
-            previous: previous.next(),
             page: page.take(),
             ..row
         })

@@ -382,7 +382,8 @@ fn lost(target: &Target) -> Error {
         .error
         .as_deref()
         .unwrap_or_default()
-        .trim_end_matches("; the call may have been billed");
+        .trim_end_matches("; the call may have been billed")
+        .trim_end_matches("; the call was billed");
     let text =
         format!("not sent again, since an earlier request for this page brought none: {cause}");
     Error::Options(CallError::new(kind, text).with_billing(Billing::Maybe))

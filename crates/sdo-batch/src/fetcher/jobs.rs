@@ -24,8 +24,9 @@ pub(super) type Chore = Box<dyn FnOnce(&mut Budget, &mut Store) -> Box<dyn FnOnc
 /// The job calls that bear on a [`Fetcher`]'s cap.
 ///
 /// A job is refused if it might not fit: on a site whose price is not known, that is at the most
-/// that any site costs. It is counted in the store at its estimate before it is sent, and each
-/// task's share is replaced by its cost when its result is read.
+/// that any site costs. It is counted in the store at that before it is sent, and each task's share
+/// is replaced by its cost when its result is read. As with pages, a lone task needs only its list
+/// price to fit, and then nothing follows it until its result is read.
 pub struct CappedJobs {
     jobs: Jobs<Blocking>,
     inbox: Arc<Inbox>,
@@ -38,12 +39,12 @@ impl CappedJobs {
         CappedJobs { jobs, inbox: fetcher.inbox.clone(), unsettled: Unsettled::default() }
     }
 
-    /// As [`Jobs::create`], also giving the credits that the job counts as.
+    /// As [`Jobs::create`], also giving the credits that the job should cost.
     pub fn create(&self, targets: &[String], options: &JobOptions) -> Result<(CreatedJob, u64)> {
         self.counted(Tariff::of_pages(options), targets, || self.jobs.create(targets, options))
     }
 
-    /// As [`Jobs::create_plugin`], also giving the credits that the job counts as.
+    /// As [`Jobs::create_plugin`], also giving the credits that the job should cost.
     pub fn create_plugin(
         &self,
         key: &str,
@@ -81,22 +82,22 @@ impl CappedJobs {
         create: impl FnOnce() -> Result<CreatedJob>,
     ) -> Result<(CreatedJob, u64)> {
         let tariff = Tariff { service: Dialect::SCRAPEDO.service, ..tariff };
-        let credits = loop {
+        let Counted { estimate, most } = loop {
             let (tariff, targets) = (tariff.clone(), targets.to_vec());
             match self.book(move |budget, store| admit(&tariff, &targets, budget, store))? {
-                Some(credits) => break credits,
+                Some(counted) => break counted,
                 None => std::thread::sleep(PAUSE),
             }
         };
         match create() {
             Ok(job) => {
-                self.unsettled.open(&job.id, tariff, targets.len(), credits);
-                Ok((job, credits))
+                self.unsettled.open(&job.id, tariff, targets.len(), most);
+                Ok((job, estimate))
             }
             Err(error) if error.billing() == Billing::No && error.kind() != ErrorKind::Decode => {
                 // If this fails the job stays counted, which errs on the safe side.
                 let _ = self.book(move |budget, _| {
-                    budget.set_spent(budget.spent().saturating_sub(credits));
+                    budget.set_spent(budget.spent().saturating_sub(most));
                     Ok(())
                 });
                 Err(error)
@@ -123,13 +124,19 @@ impl CappedJobs {
     }
 }
 
-/// Counts the job and gives its credits, or `None` if it must wait for the requests in flight.
+struct Counted {
+    estimate: u64,
+    /// What the cap counts until the results are read.
+    most: u64,
+}
+
+/// Counts the job, or gives `None` if it must wait for the requests in flight.
 fn admit(
     tariff: &Tariff,
     targets: &[String],
     budget: &mut Budget,
     store: &Store,
-) -> Result<Option<u64>> {
+) -> Result<Option<Counted>> {
     for url in targets {
         let price = store.price(&tariff.site(url), tariff.service, tariff.each.list);
         if let Some(price) = price.map_err(unwritable)? {
@@ -140,18 +147,20 @@ fn admit(
     // Tasks run side by side, so no first page can tell a new site's price in time.
     let at_stake = |url: &String| {
         let task = tariff.charge(url);
-        let is_unknown = targets.len() > 1 && budget.price(&task).is_none();
+        let is_unknown = budget.cap().is_some() && budget.price(&task).is_none();
         if is_unknown { budget.worst(&task) } else { budget.estimate(&task) }
     };
     let most = targets.iter().map(at_stake).fold(0, u64::saturating_add);
-    match budget.admit(&Charge::new("", Price::fixed(most))) {
+    let must_fit = if targets.len() == 1 { budget.estimate(&job) } else { most };
+    let price = Price { list: must_fit, most, on_new_site: most };
+    match budget.admit(&Charge::new("", price)) {
         Admission::Granted(room) => {
             budget.settle(room, Billing::No);
-            let reservation = budget.reserve(&job);
-            Ok(Some(budget.settle(reservation, Billing::Maybe)))
+            budget.set_spent(budget.spent().saturating_add(most));
+            Ok(Some(Counted { estimate: budget.estimate(&job), most }))
         }
         Admission::Wait => Ok(None),
-        Admission::Never if most == budget.estimate(&job) => Err(budget.refusal(&job)),
+        Admission::Never if must_fit == budget.estimate(&job) => Err(budget.refusal(&job)),
         Admission::Never => Err(Error::new(
             ErrorKind::Budget,
             format!(

@@ -21,7 +21,7 @@ pub(super) enum Report {
     /// The service does not give a task's result.
     Withheld { job: String, task: String, url: String, error: Error },
     /// The service does not know the job.
-    Missing(String),
+    Missing { job: String, error: Error },
     /// These jobs have nothing more to give.
     Exhausted(Vec<String>),
     /// Nothing more can be collected.
@@ -164,7 +164,7 @@ impl Report {
             ([job], Some(Task { id: task, url, .. })) => {
                 Report::Withheld { job: job.clone(), task, url, error }
             }
-            ([job], None) if is_gone(&error) => Report::Missing(job.clone()),
+            ([job], None) if is_gone(&error) => Report::Missing { job: job.clone(), error },
             _ => Report::Failed(error),
         }
     }
@@ -182,7 +182,8 @@ fn failure(result: &TaskResult) -> Option<Error> {
         return None;
     }
     // No dearer route should take up what the user has cancelled.
-    let kind = if result.state == State::Canceled { ApiKind::Conflict } else { ApiKind::Gateway };
+    let is_canceled = result.was_canceled || result.state == State::Canceled;
+    let kind = if is_canceled { ApiKind::Conflict } else { ApiKind::Gateway };
     let colon = if cause.is_empty() { "" } else { ": " };
     let text = format!("the task ended as {:?}{colon}{cause}", result.state.as_str());
     Some(Error::new(ErrorKind::Api(kind), text).with_billing(billing))

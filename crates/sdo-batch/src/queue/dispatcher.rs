@@ -201,7 +201,7 @@ impl Dispatcher {
         let error = self.engine.services.redact(error);
         let halt = match error.kind() {
             ErrorKind::Cancelled => return,
-            ErrorKind::Api(ApiKind::Auth) => Halt::Auth(error),
+            _ if is_about_account(&error) => Halt::Auth(error),
             _ => Halt::Refused(error),
         };
         self.halt.get_or_insert(halt);
@@ -266,4 +266,8 @@ impl Dispatcher {
         self.collector.iter().for_each(|collector| collector.forget(id));
         Some(job)
     }
+}
+
+pub(super) fn is_about_account(error: &CallError) -> bool {
+    matches!(error.kind(), ErrorKind::Api(ApiKind::Auth | ApiKind::InsufficientCredits))
 }

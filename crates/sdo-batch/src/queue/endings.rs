@@ -2,12 +2,13 @@
 
 use sdo_proto::{ApiKind, Billing, Error as CallError, ErrorKind};
 
+use super::KEPT_FOR;
 use super::collector::{Report, is_gone};
 use super::dispatcher::{Dispatcher, Run};
 use crate::engine::now;
-use crate::store::JobTask;
+use crate::store::{JobRecord, JobTask};
 
-/// If this many results in a row cannot be fetched, nothing more is bought.
+/// If this many results in a row cannot be fetched, the run ends.
 const MOST_WITHHELD: usize = 100;
 
 impl Dispatcher {
@@ -31,8 +32,10 @@ impl Dispatcher {
                 }
             }
             Report::Withheld { job, task, url, error } => {
+                let open = self.open.get(&job);
+                let is_expired = open.is_some_and(|job| has_expired(run, &job.record, &error));
                 let task = self.take_task(&job, &task, &url);
-                if is_gone(&error) {
+                if is_expired {
                     return end_all(run, task, &expired());
                 }
                 self.release(run, task);
@@ -40,11 +43,16 @@ impl Dispatcher {
                 self.withheld_in_a_row += 1;
                 self.has_left |= self.withheld_in_a_row >= MOST_WITHHELD;
             }
-            Report::Missing(id) => {
-                if let Some(job) = self.close(&id) {
+            Report::Missing { job, error } => match self.close(&job) {
+                Some(job) if has_expired(run, &job.record, &error) => {
                     end_all(run, job.into_tasks(), &expired());
                 }
-            }
+                Some(job) => {
+                    self.release(run, job.into_tasks());
+                    self.note_fault(error);
+                }
+                None => {}
+            },
             Report::Exhausted(ids) => {
                 for job in ids.iter().filter_map(|id| self.close(id)) {
                     end_all(run, job.into_tasks(), &lost("its job ended with no task for it"));
@@ -58,6 +66,13 @@ impl Dispatcher {
 pub(super) fn end_all(run: &mut Run, tasks: impl IntoIterator<Item = JobTask>, error: &CallError) {
     tasks.into_iter().for_each(|task| run.finish(task.target, Err(error.clone())));
     run.dispatch();
+}
+
+/// A 404 for a young job may be a proxy's, or that of a wrong address, and must not cost its pages.
+/// A sandbox's jobs end with its process.
+pub(super) fn has_expired(run: &Run, job: &JobRecord, error: &CallError) -> bool {
+    let is_final = error.status().is_some_and(|status| status == 410) || run.store.sandbox;
+    is_gone(error) && (is_final || now().since(job.at) >= KEPT_FOR)
 }
 
 pub(super) fn expired() -> CallError {

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use sdo_proto::machine::Time;
 use sdo_proto::scrapedo::jobs::{Job, JobFilter, Jobs};
+use sdo_proto::{ApiKind, Error as CallError, ErrorKind};
 use sdo_ureq::Blocking;
 
 use super::open::plain;
@@ -19,7 +20,8 @@ const CLOCK_ALLOWANCE: Duration = Duration::from_secs(300);
 const PAGE_SIZE: u32 = 10;
 
 /// The job that has just these targets, began after the mark, and is not another submission's. Of
-/// several, it is the one that began nearest to the mark. A failed call is [`Error::Options`].
+/// several, it is the one that began nearest to the mark. A failed call, or a job that cannot be
+/// told yet, is [`Error::Options`].
 pub(super) fn find(
     jobs: &Jobs<Blocking>,
     services: &Services,
@@ -30,7 +32,7 @@ pub(super) fn find(
     let marked = SystemTime::UNIX_EPOCH + record.at.since(Time::EPOCH);
     let earliest = marked.checked_sub(CLOCK_ALLOWANCE).unwrap_or(marked);
     let wanted = sorted(tasks.iter().map(|task| plain(&task.url)));
-    let mut best = None::<(Duration, Job)>;
+    let (mut best, mut is_in_doubt) = (None::<(Duration, Job)>, false);
     for job in jobs.list_all(&JobFilter::new().from(earliest).page_size(PAGE_SIZE)) {
         let mut job = job.map_err(Error::Options)?;
         let Some(began) = job.start_time.time().filter(|&began| began >= earliest) else {
@@ -45,9 +47,14 @@ pub(super) fn find(
         if job.tasks.len() < tasks.len() {
             job.tasks = jobs.status(&job.id).map_err(Error::Options)?.tasks;
         }
+        is_in_doubt |= job.state.is_active() && job.tasks.len() < tasks.len();
         if sorted(job.tasks.iter().map(|task| plain(&services.mask(&task.url)))) == wanted {
             best = Some((distance, job));
         }
+    }
+    if is_in_doubt && best.is_none() {
+        let text = "a job that may be this run's does not list its tasks yet";
+        return Err(Error::Options(CallError::new(ErrorKind::Api(ApiKind::NotReady), text)));
     }
     Ok(best.map(|(_, job)| job))
 }

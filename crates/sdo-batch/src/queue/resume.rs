@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use sdo_proto::route::{Climb, Offer, Route, Tier};
-use sdo_proto::scrapedo::jobs::{Job, State};
+use sdo_proto::scrapedo::jobs::Job;
 use sdo_proto::{ApiKind, Error as CallError, ErrorKind, Provider, Scrape};
 
 use super::collector::is_gone;
-use super::dispatcher::{Dispatcher, Run, SLOTS};
-use super::endings::{end_all, expired, lost};
+use super::dispatcher::{Dispatcher, Run, SLOTS, is_about_account};
+use super::endings::{end_all, expired, has_expired, lost};
 use super::open::OpenJob;
 use super::submit::{NOT_FOUND, Search, name};
 use super::{KEPT_FOR, lookup};
@@ -31,7 +31,13 @@ impl Dispatcher {
         let found = match &record.id {
             Some(id) => match self.api.status(id) {
                 Ok(job) => Ok((id.clone(), job)),
-                Err(error) if is_gone(&error) => Err(expired()),
+                Err(error) if is_gone(&error) && self.is_anothers(&record) => Err(error),
+                Err(error) if has_expired(run, &record, &error) => Err(expired()),
+                // The service is there, so the later jobs may be well.
+                Err(error) if error.status().is_some() && !is_about_account(&error) => {
+                    self.note_fault(error);
+                    return Ok(true);
+                }
                 Err(error) => {
                     self.give_up(error);
                     return Ok(true);
@@ -55,13 +61,13 @@ impl Dispatcher {
                 self.adopt(run, planner, &record, &tasks)?;
                 end_all(run, tasks, &error);
             }
-            Ok((_, job)) if self.queue.detaches && !has_ended(&job) => {}
+            Ok((_, job)) if self.queue.detaches && !job.has_ended() => {}
             Ok((id, job)) => {
                 lookup::identify(&mut tasks, &job, &self.engine.services);
                 let masks = self.adopt(run, planner, &record, &tasks)?;
                 let stored = stored_tasks(&job, &tasks);
                 let mut open = OpenJob::new(record, tasks, masks, stored);
-                open.has_ended = has_ended(&job);
+                open.has_ended = job.has_ended();
                 self.open(run, id, open);
             }
         }
@@ -80,7 +86,7 @@ impl Dispatcher {
         for task in tasks {
             let (awaited, offer) =
                 (planner.backlog.awaited(&run.store, task.target)?, task.mark.offer);
-            let config = awaited.as_ref().and_then(Option::as_deref);
+            let config = awaited.as_ref().and_then(|row| row.config.as_deref());
             let scrape = planner.template.fill(&task.url, config).map_err(Error::Options)?;
             // A page that no row asks for in this way is collected, and goes no further.
             let climb = (awaited.as_ref())
@@ -114,18 +120,6 @@ impl Dispatcher {
         Offer {
             route: Route { service: client.name(), tier },
             price: order.ok().and_then(|it| it.price),
-        }
-    }
-}
-
-/// A job's own state may be ahead of its tasks', or behind them.
-fn has_ended(job: &Job) -> bool {
-    match job.state {
-        State::Canceled => true,
-        _ if job.state.is_terminal() => job.tasks.iter().all(|task| !task.state.is_active()),
-        _ => {
-            job.tasks.len() >= job.task_ids.len().max(1)
-                && job.tasks.iter().all(|task| task.state.is_terminal())
         }
     }
 }

@@ -8,7 +8,7 @@ use sdo_proto::route::Tier;
 use sdo_proto::scrapedo::jobs::{Job, JobOptions};
 use sdo_proto::{Billing, Error as CallError, ErrorKind};
 
-use super::dispatcher::{Dispatcher, Run};
+use super::dispatcher::{Dispatcher, Run, is_about_account};
 use super::endings::{end_all, lost};
 use super::lookup;
 use super::open::OpenJob;
@@ -64,6 +64,12 @@ impl Dispatcher {
                     tasks.iter_mut().zip(job.task_ids).for_each(|(task, id)| task.id = Some(id));
                 }
                 job.id
+            }
+            // A whole job may need more credits than are left, so this says nothing of its sites.
+            Err(error) if is_about_account(&error) => {
+                self.note_fault(error);
+                run.drain();
+                return end_all(run, tasks, &CallError::new(ErrorKind::Cancelled, "cancelled"));
             }
             Err(error) if error.billing() == Billing::No => {
                 return end_all(run, tasks, &error);

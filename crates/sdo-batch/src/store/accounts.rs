@@ -1,6 +1,6 @@
 //! What has been spent, and what is known of each site.
 
-use rusqlite::OptionalExtension;
+use rusqlite::{Connection, OptionalExtension};
 use sdo_proto::machine::Time;
 use sdo_proto::route::Learnt;
 
@@ -59,17 +59,12 @@ impl Store {
         Ok(())
     }
 
-    /// What has gone to jobs whose pages are not in the store.
     pub(crate) fn job_credits(&self) -> Result<u64> {
-        Ok(self.setting(self.job_setting())?.map_or(0, i64::unsigned_abs))
+        job_credits(&self.db, self.sandbox)
     }
 
     pub(crate) fn set_job_credits(&self, credits: u64) -> Result<()> {
-        self.set(self.job_setting(), signed(credits))
-    }
-
-    fn job_setting(&self) -> &'static str {
-        if self.sandbox { "sandbox_job_credits" } else { "job_credits" }
+        self.set(job_setting(self.sandbox), signed(credits))
     }
 
     /// The credits of the attempts after `cursor` that were made before `end`. It moves `cursor`
@@ -148,4 +143,15 @@ impl Store {
         ))?;
         Ok(())
     }
+}
+
+/// What has gone to jobs whose pages are not in the store.
+pub(crate) fn job_credits(db: &Connection, sandbox: bool) -> Result<u64> {
+    let select = "SELECT value FROM settings WHERE name = ?";
+    let credits = db.query_row(select, [job_setting(sandbox)], |row| row.get(0)).optional()?;
+    Ok(credits.map_or(0, i64::unsigned_abs))
+}
+
+fn job_setting(sandbox: bool) -> &'static str {
+    if sandbox { "sandbox_job_credits" } else { "job_credits" }
 }

@@ -21,6 +21,7 @@ use rusqlite::types::{FromSql, ToSql};
 use rusqlite::{Connection, OptionalExtension};
 use sdo_proto::machine::Time;
 
+pub(crate) use self::accounts::job_credits;
 pub(crate) use self::attempts::{Attempt, Change, Mark};
 pub(crate) use self::file::open_to_read;
 pub(crate) use self::jobs::{JobChange, JobRecord, JobTask};

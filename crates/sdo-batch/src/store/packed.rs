@@ -5,6 +5,7 @@ use std::io;
 use std::sync::{Mutex, PoisonError};
 
 use rusqlite::{Connection, OptionalExtension};
+use sdo_proto::http::header::CONTENT_TYPE;
 use sdo_proto::http::{HeaderName, HeaderValue, StatusCode};
 use sdo_proto::{Page, Response, Scrape, Secret};
 use zstd::bulk::Compressor;
@@ -85,9 +86,11 @@ pub(crate) struct Packer(Mutex<Vec<Compressor<'static>>>);
 
 impl Packer {
     pub(crate) fn pack(&self, page: &Page, masks: &Masks) -> io::Result<Packed> {
-        let mut headers = Vec::new();
-        for (name, value) in page.headers() {
-            for part in [name.as_ref(), &b": "[..], &masks.cookies(name, value.as_bytes()), b"\n"] {
+        let (mut headers, recoded) = (Vec::new(), page.recoded_content_type());
+        let received = page.headers().iter().map(|(name, value)| (name, value.as_bytes()));
+        let kept = received.filter(|(name, _)| recoded.is_none() || *name != CONTENT_TYPE);
+        for (name, value) in kept.chain(recoded.as_ref().map(|it| (&CONTENT_TYPE, it.as_bytes()))) {
+            for part in [name.as_ref(), &b": "[..], &masks.cookies(name, value), b"\n"] {
                 headers.extend_from_slice(part);
             }
         }

@@ -97,10 +97,9 @@ fn errors(shop: &Shop) -> Vec<String> {
     records(&shop.export()).into_iter().filter_map(|row| row.error).collect()
 }
 
-/// So that a job which is not in the list is not waited for.
-fn age_jobs(shop: &Shop) {
+fn age_jobs(shop: &Shop, seconds: u32) {
     let store = rusqlite::Connection::open(shop.store()).unwrap();
-    store.execute_batch("UPDATE jobs SET at = at - 60000").unwrap();
+    store.execute("UPDATE jobs SET at = at - ? * 1000", [seconds]).unwrap();
 }
 
 #[test]
@@ -140,7 +139,7 @@ fn submitted_rows_are_pending_and_nothing_else_sends_them() {
     let fetcher = Fetcher::open(&eager, Some(&shop.store()), FetcherSettings::default()).unwrap();
     assert!(fetcher.fetch(url(0)).unwrap_err().to_string().contains("a job has this page"));
     drop(fetcher);
-    let crawl = Crawl::new(Batch::on(eager)).ignore_robots(true);
+    let crawl = Crawl::new(Batch::on(eager.max_credits(Some(1000)))).ignore_robots(true);
     let summary = crawl.prepare([url(0)], shop.store()).unwrap().run().unwrap();
     assert_eq!((summary.rows.pending, summary.credits), (1, 0));
 
@@ -223,7 +222,8 @@ fn a_job_that_is_older_or_held_or_has_other_targets_is_not_adopted() {
         let cut_off = client(&shop, |_| Some(Meddling::Instead(Reply::drop())));
         let again = engine(&cut_off).max_age(Some(Duration::ZERO));
         shop.finish(Batch::on(again).queue(Queue::of(&cut_off)), &input);
-        age_jobs(&shop);
+        // So that a job which is not in the list is not waited for.
+        age_jobs(&shop, 60);
         let client =
             client(&shop, move |asked| (asked == Asked::List).then_some(Meddling::After(list)));
         shop.finish(queued(&client), &input).rows.uncertain
@@ -249,6 +249,10 @@ fn expired_results_are_uncertain_and_named_as_paid_for() {
         let late = client(&shop, move |asked| {
             (asked == gone).then(|| Meddling::Instead(Reply::new(status)))
         });
+        if status == 404 {
+            assert_eq!(shop.finish(queued(&late), &input).rows.pending, 3);
+            age_jobs(&shop, 3 * 86_400);
+        }
         let summary = shop.finish(queued(&late), &input);
         assert_eq!((summary.rows.uncertain, summary.total_credits), (3, 3));
         assert!(errors(&shop)[0].starts_with("paid for, but its result expired"));
@@ -287,10 +291,12 @@ fn what_cannot_be_fetched_now_stays_pending_for_the_next_run() {
 
 #[test]
 fn a_refused_submission_costs_nothing_and_leaves_its_rows_pending() {
-    let shop = Shop::new(Sandbox::builder().credits(5));
-    let summary = collect(&shop, &urls(0..20));
-    assert!(matches!(summary.halt, Some(Halt::Auth(_))) && summary.submitted.is_none());
-    assert_eq!((summary.rows.pending, summary.total_credits), (20, 0));
+    for credits in [5, 200] {
+        let shop = Shop::new(Sandbox::builder().credits(credits));
+        let summary = collect(&shop, &urls(0..300));
+        assert!(matches!(summary.halt, Some(Halt::Auth(_))) && summary.submitted.is_none());
+        assert_eq!((summary.rows.pending, summary.total_credits), (300, 0));
+    }
 }
 
 #[test]
@@ -357,4 +363,86 @@ fn an_option_that_jobs_lack_is_refused_by_name() {
     let own = refusal(batch, r#"{"url": "https://shop.example/", "render": true, "width": 800}"#);
     assert!(own.contains("line 1") && own.contains("width"), "{own}");
     assert_eq!(shop.sandbox.books().requests, 0);
+}
+
+#[test]
+fn a_result_that_came_as_text_stays_utf_8_whatever_charset_it_names() {
+    let page = Reply::new(200)
+        .header("Content-Type", "text/html; charset=iso-8859-1")
+        .body("<h1>Théière</h1>");
+    let shop = Shop::new(Sandbox::builder().job_polls(1).page(url(0), page));
+    collect(&shop, &urls([0]));
+    let rows = records(&shop.export().select("title", "h1").unwrap());
+    assert_eq!(rows[0].field("title"), Some("Théière"));
+}
+
+#[test]
+fn a_detached_retry_is_not_begun_again_by_the_runs_that_collect_it() {
+    let shop = Shop::new(Sandbox::builder().job_polls(0).pages(|_| Some(Reply::html(WALL))));
+    let input =
+        format!("{{\"url\": \"{}\"}}\n{{\"url\": \"{}\", \"super\": true}}", url(0), url(1));
+    assert_eq!(collect(&shop, &input).rows.rejected, 2);
+    for _ in 0..4 {
+        // The job with the better address never ends.
+        let stuck = |mut job: Value| {
+            if job["Tasks"][0]["URL"] == url(1) {
+                (job["Status"], job["Tasks"][0]["Status"]) = ("pending".into(), "pending".into());
+            }
+            Reply::json(job)
+        };
+        let client =
+            client(&shop, move |asked| (asked == Asked::Status).then_some(Meddling::After(stuck)));
+        let batch = queued(&client).queue(Queue::of(&client).detach(true));
+        shop.finish(batch.retry_failed(true), &input);
+    }
+    assert_eq!(job_sizes(&shop), [1; 4]);
+}
+
+#[test]
+fn a_job_whose_status_fails_holds_up_no_other() {
+    let (shop, input) = (shop(), urls(0..1002));
+    detach(&shop, &input);
+    let first_fails = |job: Value| match job["TaskIDs"].as_array().unwrap().len() {
+        1000 => Reply::new(500),
+        _ => Reply::json(job),
+    };
+    let client = client(&shop, move |asked| {
+        (asked == Asked::Status).then_some(Meddling::After(first_fails))
+    });
+    let rows = shop.finish(queued(&client), &input).rows;
+    assert_eq!((rows.done, rows.pending), (2, 1000));
+}
+
+#[test]
+fn a_lost_submission_waits_for_a_job_that_lists_no_tasks_yet() {
+    let (shop, input) = (shop(), urls(0..3));
+    fn unlisted(job: &Value) -> Value {
+        serde_json::json!({"JobID": job["JobID"], "Status": "queuing", "StartTime": job["StartTime"]})
+    }
+    let early = client(&shop, |asked| {
+        Some(Meddling::After(match asked {
+            Asked::Create => |_| Reply::drop(),
+            Asked::List => |mut list| {
+                list["Jobs"] = list["Jobs"].as_array().unwrap().iter().map(unlisted).collect();
+                Reply::json(list)
+            },
+            _ => |job| Reply::json(unlisted(&job)),
+        }))
+    });
+    assert_eq!(shop.finish(queued(&early), &input).rows.pending, 3);
+    assert!(collect(&shop, &input).is_complete());
+    assert_eq!(job_sizes(&shop), [3]);
+}
+
+#[test]
+fn with_auto_a_cancelled_job_is_not_bought_by_a_dearer_route() {
+    let shop = Shop::new(Sandbox::builder().job_polls(0).pages(|_| Some(Reply::new(503))));
+    let canceled = |mut job: Value| {
+        (job["Status"], job["Canceled"]) = ("canceled".into(), true.into());
+        Reply::json(job)
+    };
+    let client =
+        client(&shop, move |asked| (asked == Asked::Status).then_some(Meddling::After(canceled)));
+    let batch = Batch::on(engine(&client).auto(true)).queue(Queue::of(&client));
+    assert_eq!((shop.finish(batch, &urls(0..1)).rows.failed, job_sizes(&shop)), (1, vec![1]));
 }

@@ -102,7 +102,8 @@ fn the_store_keeps_what_a_site_needs() {
     let run =
         |count| shop.finish(Batch::on(web.engine().auto(true)), &pages("shell", count)).credits;
     assert!(run(40) < 40 * 5 + 15);
-    assert_eq!(run(41), 5);
+    // One of them may try the cheaper route again. A store that had forgotten would pay 18.
+    assert!(run(41) + run(42) + run(43) <= 16);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use sdo_batch::{Batch, Error, Halt, Input, State, Tally};
 use sdo_mock::{Reply, Sandbox, TOKEN};
 use sdo_ureq::{Blocking, Direct, Scrape, Settings, Stop};
 
-use crate::common::{Shop, url, urls};
+use crate::common::{Shop, records, url, urls};
 
 #[test]
 fn edited_input_and_repeated_urls_are_paid_for_once() {
@@ -210,6 +210,16 @@ fn a_direct_fetch_is_free_so_a_lost_one_only_failed() {
     let input = [0, 1].map(|number| shop.sandbox.direct_url(&url(number))).join("\n");
     let summary = shop.finish(Batch::new(&client, Blocking::new()), &input);
     assert_eq!((summary.rows.done, summary.rows.failed, summary.total_credits), (1, 1, 0));
+}
+
+#[test]
+fn a_direct_404_is_stored_whole() {
+    let body = format!("<!--{}--><h1>Sold out</h1>", "x".repeat(100_000));
+    let shop = Shop::new(Sandbox::builder().page(url(0), Reply::html(body).status(404)));
+    let client = Direct::new(Blocking::new(), Settings::new()).unwrap();
+    shop.finish(Batch::new(&client, Blocking::new()), &shop.sandbox.direct_url(&url(0)));
+    let rows = records(&shop.export().select("title", "h1").unwrap());
+    assert_eq!((rows[0].state, rows[0].field("title")), (State::Done, Some("Sold out")));
 }
 
 #[test]

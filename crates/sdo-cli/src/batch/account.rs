@@ -29,7 +29,12 @@ pub(super) fn forecast(Forecast { plan, estimate, .. }: &Forecast) -> Vec<String
         "price: {} credits likely, {} at the highest",
         estimate.likely, estimate.highest
     ));
-    lines.push(match plan.max_credits.map(|cap| (cap, cap.saturating_sub(plan.spent))) {
+    let counted = plan.spent.saturating_add(plan.held);
+    lines.push(match plan.max_credits.map(|cap| (cap, cap.saturating_sub(counted))) {
+        Some((cap, left)) if plan.held > 0 => format!(
+            "cap: {left} of {cap} credits are left, and {} are held until the queue is collected",
+            plan.held
+        ),
         Some((cap, left)) if left < estimate.likely => format!(
             "cap: {left} of {cap} credits are left, which is too few; --max-credits {} would likely do",
             plan.spent.saturating_add(estimate.likely)
@@ -79,9 +84,11 @@ pub(super) fn close(summary: &Summary, took: Duration, was_interrupted: bool) ->
 }
 
 fn in_queue(submitted: &Submitted) -> String {
+    let detached = "; with --detach it collects only the jobs that have ended";
+    let detached = if submitted.is_detached { detached } else { "" };
     format!(
         "queue: {} submitted and not yet collected: run the same command with --queue before {}, \
-         when the first results expire",
+         when the first results expire{detached}",
         count(submitted.tasks, "page"),
         Timestamp::from(submitted.expires_at)
     )
@@ -125,6 +132,9 @@ fn needs(sites: &[Account]) -> Vec<String> {
 /// What to do about the rows in each state that has any.
 fn advice(summary: &Summary) -> Vec<(State, String)> {
     let go_on = match &summary.halt {
+        Some(Halt::Budget(_)) if summary.submitted.is_some() => {
+            "pages in the queue count against the cap at their worst, so collect them first".into()
+        }
         Some(Halt::Budget(_)) => format!(
             "raise --max-credits, which covers earlier runs too: {} credits count against it",
             summary.plan.spent.saturating_add(summary.credits)

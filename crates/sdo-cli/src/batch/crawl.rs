@@ -23,11 +23,6 @@ pub(crate) struct Command {
     /// Fetch only the sitemaps or feeds, and tell the count and price of their pages
     #[arg(long, conflicts_with = "dry_run")]
     list_only: bool,
-    #[command(flatten)]
-    run: RunFlags,
-    /// The pause between two direct fetches from one host [default: 500ms]
-    #[arg(long, value_name = "TIME", value_parser = interval)]
-    host_interval: Option<Duration>,
 
     /// Follow only the links at or inside these elements
     #[arg(long, value_name = "CSS", help_heading = LINKS)]
@@ -50,6 +45,12 @@ pub(crate) struct Command {
     /// Neither fetch nor obey robots.txt
     #[arg(long, help_heading = LINKS)]
     ignore_robots: bool,
+
+    #[command(flatten)]
+    run: RunFlags,
+    /// The pause between two direct fetches from one host [default: 500ms]
+    #[arg(long, value_name = "TIME", value_parser = interval)]
+    host_interval: Option<Duration>,
 }
 
 impl Command {

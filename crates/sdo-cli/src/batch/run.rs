@@ -14,10 +14,6 @@ use crate::input::InputFlags;
 pub(crate) struct Command {
     /// A list of URLs, a table or workbook, or JSON Lines of scrape configs; - is stdin
     input: PathBuf,
-    #[command(flatten)]
-    run: RunFlags,
-    #[command(flatten)]
-    layout: InputFlags,
     /// Keep each row that has no usable URL as failed, and go on
     #[arg(long, help_heading = "Input")]
     skip_invalid: bool,
@@ -27,6 +23,10 @@ pub(crate) struct Command {
     /// Leave once the rows are submitted, with exit code 4; the same command collects them
     #[arg(long, help_heading = "Queue", requires = "queue")]
     detach: bool,
+    #[command(flatten)]
+    run: RunFlags,
+    #[command(flatten)]
+    layout: InputFlags,
 }
 
 impl Command {

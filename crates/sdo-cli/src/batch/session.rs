@@ -12,7 +12,7 @@ use crate::engine::{EngineFlags, PaceFlags};
 use crate::failure::Outcome;
 use crate::interrupt::Interrupt;
 use crate::options::PageFlags;
-use crate::{console, output};
+use crate::{console, open_files, output};
 
 const AGAIN: &str = "Fetching again";
 
@@ -26,8 +26,6 @@ pub(crate) struct RunFlags {
     pub(super) dry_run: bool,
     #[command(flatten)]
     pub(super) engine: EngineFlags,
-    #[command(flatten)]
-    page: PageFlags,
 
     /// Also send the failed and rejected rows, with this run's options
     #[arg(long, help_heading = AGAIN)]
@@ -39,6 +37,8 @@ pub(crate) struct RunFlags {
     #[arg(long, help_heading = AGAIN)]
     keep_stored: bool,
 
+    #[command(flatten)]
+    page: PageFlags,
     #[command(flatten)]
     pace: PaceFlags,
 }
@@ -58,6 +58,7 @@ impl RunFlags {
         adjust: impl FnOnce(Engine, &Context) -> Outcome<Engine>,
     ) -> Outcome<(Session, Batch)> {
         let (interrupt, began) = (Interrupt::listen()?, Instant::now());
+        open_files::raise_limit();
         let mut context = Context::without_demo_jobs(global)?;
         context.needs_token = !self.dry_run;
         self.pace.apply(&mut context);

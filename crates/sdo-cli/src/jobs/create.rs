@@ -145,7 +145,9 @@ fn announce(created: impl IntoIterator<Item = sdo_proto::Result<CreatedJob>>) ->
     let mut printed = Ok(());
     for job in created {
         let job = job.map_err(|error| match error.kind() {
-            ErrorKind::Cancelled => Failure::new(INTERRUPTED, error),
+            ErrorKind::Cancelled => Failure::new(INTERRUPTED, error).with_note(
+                "the same command would pay for those again; sdo batch --queue can be resumed",
+            ),
             _ => error.into(),
         })?;
         console::say(format_args!("created job {} ({} tasks)", job.id, job.task_ids.len()));

@@ -99,7 +99,7 @@ impl Results {
         let Some(Ok(page)) = (!self.select.is_empty()).then(|| result.page()) else {
             return output::json_line(&task);
         };
-        let records = match page.asked_for(result.url.clone()).fields(&self.select.fields) {
+        let records = match page.fields(&self.select.fields) {
             Ok(records) => records,
             Err(why) => {
                 console::say(format_args!("sdo: no fields for task {}: {why}", result.task_id));

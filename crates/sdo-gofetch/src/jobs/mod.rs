@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use sdo_proto::http::{Method, StatusCode};
 use sdo_proto::machine::Call;
 use sdo_proto::service::read_json;
-use sdo_proto::{Driver, ErrorKind, Result, Wait};
+use sdo_proto::{Billing, Driver, ErrorKind, Result, Wait};
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -135,8 +135,12 @@ impl Api {
             Ok(self
                 .read(route.class(Class::OncePaid), Job::read)
                 .map(|job| Job { scraper, ..job })
-                .map_err(|error| {
-                    warn_if_created(error, "the job may exist, and a second would be paid for too")
+                .map_err(|error| match error.billing() {
+                    Billing::No => error,
+                    _ => warn_if_created(
+                        error,
+                        "the job may exist, and a second would be paid for too",
+                    ),
                 }))
         })
     }

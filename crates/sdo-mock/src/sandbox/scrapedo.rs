@@ -71,8 +71,8 @@ fn plugin(gateway: &Gateway, route: &str, params: &Params) -> Reply {
 
 pub(super) fn plugin_price(route: &str) -> u64 {
     match route {
-        "google/search" => 10,
         "google/search/ai-overview" => 5,
+        _ if route.starts_with("google/") => 10,
         _ => 1,
     }
 }

@@ -49,7 +49,7 @@ pub fn redact_url(url: &str) -> String {
     // Cutting at a separator cannot leave the first half of a token behind.
     match masked.char_indices().nth(LONGEST) {
         Some((end, _)) => {
-            format!("{}...", &masked[..masked[..end].rfind(['?', '&', '=', ':']).unwrap_or(0)])
+            format!("{}...", &masked[..masked[..end].rfind(['?', '&', '=', ':', '/']).unwrap_or(0)])
         }
         None => masked,
     }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use http::header::{AUTHORIZATION, COOKIE, DATE, LOCATION, PROXY_AUTHORIZATION, RETRY_AFTER};
+use http::header::{COOKIE, DATE, LOCATION, RETRY_AFTER};
 use http::response::Parts;
 use http::{HeaderMap, HeaderName, Method, StatusCode, Uri};
 use percent_encoding::{CONTROLS, percent_encode};
@@ -19,11 +19,15 @@ use crate::{ApiKind, Error, Request, Response};
 /// A target that asks for a longer rest than this is not tried again.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 
-pub(super) struct Rules;
+pub(super) struct Rules {
+    /// Whether a 404 or 410 is a page, as it is on the paid services.
+    pub(super) delivers_missing: bool,
+}
 
 impl Classifier for Rules {
     fn head(&self, request: &Request, head: &Parts) -> Ruling {
-        if head.status.is_success() {
+        let is_missing = matches!(head.status, StatusCode::NOT_FOUND | StatusCode::GONE);
+        if head.status.is_success() || (is_missing && self.delivers_missing) {
             return Ruling::deliver();
         }
         match location(head.status, &head.headers)
@@ -95,7 +99,7 @@ fn hop(request: &Request, reply: &HeaderMap, location: &str) -> Option<Request> 
     // Each hop is made from the one before, so what is dropped once stays dropped.
     if to.origin() != from.origin() {
         jar.drop_callers();
-        for credential in [AUTHORIZATION, PROXY_AUTHORIZATION, HeaderName::from_static("cookie2")] {
+        for credential in request.headers().keys().filter(|name| is_credential(name)) {
             hop.headers_mut().remove(credential);
         }
     }
@@ -104,6 +108,11 @@ fn hop(request: &Request, reply: &HeaderMap, location: &str) -> Option<Request> 
     hop.extensions_mut().insert(jar);
     *hop.uri_mut() = sendable(to).ok()?;
     Some(hop)
+}
+
+/// `Authorization`, `Cookie`, `X-Api-Key` and their like.
+fn is_credential(name: &HeaderName) -> bool {
+    ["auth", "cookie", "key", "secret", "token"].iter().any(|word| name.as_str().contains(word))
 }
 
 fn retry_after(headers: &HeaderMap, now: Time) -> Option<Duration> {

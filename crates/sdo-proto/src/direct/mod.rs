@@ -33,6 +33,7 @@ const DEFAULTS: Defaults = Defaults::new(Duration::from_secs(30), 2, Duration::f
 /// along the redirects of one fetch.
 ///
 /// Only a 2xx is a page; any other status is an [`ApiKind::Status`](crate::ApiKind::Status) error.
+/// As a [`Provider`], it also gives a 404 or 410 as a page, since no other route can better it.
 /// The defaults are a timeout of 30 s and 2 retries, from 500 ms to 30 s apart. Set a `user_agent`
 /// that names your project. A token or base URL in the settings is ignored.
 #[derive(Debug, Clone)]
@@ -120,7 +121,7 @@ impl<D: Driver> Direct<D> {
 
     /// Fetches one page. Pass a URL, or a [`Fetch`] with headers.
     pub fn scrape(&self, fetch: impl Into<Fetch>) -> D::Reply<Page> {
-        self.driver.run(self.call(&fetch.into()))
+        self.driver.run(self.call(&fetch.into(), Rules { delivers_missing: false }))
     }
 
     /// Fetches many pages, `concurrency` at a time. The input is read lazily, and each result
@@ -154,12 +155,12 @@ impl<D> Direct<D> {
         &self.driver
     }
 
-    fn call(&self, fetch: &Fetch) -> Call<Page> {
+    fn call(&self, fetch: &Fetch, rules: Rules) -> Call<Page> {
         let session = &self.session;
         session.call(|| {
             let Order { method, target, headers, body, .. } = fetch.order()?;
             let request = wire::request(method, target.clone(), headers, body)?;
-            Ok(session.exchange(request, Rules).call().map(|response| {
+            Ok(session.exchange(request, rules).call().map(|response| {
                 let last_hop = response
                     .extensions()
                     .get::<Delivery>()
@@ -187,7 +188,7 @@ impl<D: Send + Sync> Provider for Direct<D> {
     }
 
     fn page_call(&self, scrape: &Scrape) -> Call<Page> {
-        self.call(&scrape.into())
+        self.call(&scrape.into(), Rules { delivers_missing: true })
     }
 
     fn session(&self) -> &Session {

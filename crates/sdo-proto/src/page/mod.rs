@@ -141,11 +141,8 @@ impl Page {
     #[cfg(feature = "html")]
     fn parsed_by<T>(&self, parse: impl FnOnce(&[u8], Option<&str>, Option<&str>) -> T) -> T {
         let page = self.document();
-        let mut content_type = page.content_type().unwrap_or_default();
-        if page.is_utf8 {
-            let media_type = crate::wire::media_type(&page.headers);
-            content_type = format!("{media_type}; charset=utf-8").into();
-        }
+        let recoded = page.recoded_content_type().map(Cow::Owned);
+        let content_type = recoded.or_else(|| page.content_type()).unwrap_or_default();
         parse(&page.body, Some(&content_type), page.final_url().as_deref())
     }
 
@@ -251,6 +248,12 @@ impl Page {
     /// The headers in which the page's service reports.
     pub fn dialect(&self) -> &'static Dialect {
         self.dialect
+    }
+
+    /// The `Content-Type` that describes the body, if the service has turned it into UTF-8 and left
+    /// the site's header as it was. Whoever keeps the body must keep this with it.
+    pub fn recoded_content_type(&self) -> Option<String> {
+        self.is_utf8.then(|| format!("{}; charset=utf-8", crate::wire::media_type(&self.headers)))
     }
 
     /// The `Content-Encoding` that the body still has, because this client does not know it.

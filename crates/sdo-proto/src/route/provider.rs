@@ -18,7 +18,7 @@ use crate::{Page, Result, Scrape};
 /// | `Concurrency` | The plan or the service is busy. Wait, and send it again. |
 /// | `Validation` | The service will not take this URL or these options. Others may pass. |
 /// | `Gateway` | The service could not fetch the target. A dearer route may. |
-/// | `Status` | The target answered a direct fetch with this status. |
+/// | `Status` | The target answered a direct fetch with this status. Its 404 or 410 is a page. |
 pub trait Provider: Send + Sync {
     /// The service's name. It is stored with batch results, so it never changes.
     fn name(&self) -> &'static str;

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use crate::Scrape;
-use crate::scrapedo::RenderMode;
 
 /// How much a service puts into a request, from the cheapest to the dearest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,7 +23,7 @@ impl Tier {
 
     /// The tier that these options ask for.
     pub fn of(scrape: &Scrape) -> Tier {
-        match (scrape.render || scrape.render_mode == Some(RenderMode::On), scrape.super_proxy) {
+        match (scrape.renders(), scrape.super_proxy) {
             (false, false) => Tier::Plain,
             (true, false) => Tier::Render,
             (false, true) => Tier::Super,

@@ -112,7 +112,8 @@ impl Gateway {
             io::Error::new(why.kind(), format!("cannot listen on {listen}: {why}"))
         };
         let socket = connections::bind(listen).map_err(cannot_listen)?;
-        let fetcher = Fetcher::open(&engine.clone().drain_on(stop), Some(store), fetcher)?;
+        let own = engine.clone().max_age_or(crate::DEFAULT_AGE).drain_on(stop);
+        let fetcher = Fetcher::open(&own, Some(store), fetcher)?;
         let listener =
             runtime.block_on(async { connections::listen(socket) }).map_err(cannot_listen)?;
         Ok(Gateway {

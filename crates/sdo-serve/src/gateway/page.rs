@@ -53,6 +53,14 @@ pub(super) fn response(vendor: Vendor, url: &str, fetched: Fetched) -> sdo_batch
     }
     // An interim status cannot end an exchange.
     let status = Some(page.status()).filter(|status| !status.is_informational());
+    // With no cost, Scrape.do's clients take the site's 401 or 429 for a word on their account.
+    let is_misleading = |status: &StatusCode| {
+        vendor != Vendor::ZenRows && credits == 0 && matches!(status.as_u16(), 401 | 429)
+    };
+    if let Some(status) = status.filter(is_misleading) {
+        headers.set(dialect.initial_status, Some(status.as_u16()));
+    }
+    let status = status.filter(|status| !is_misleading(status));
     let mut response = Response::new(page.into_bytes());
     *response.status_mut() = status.unwrap_or(StatusCode::BAD_GATEWAY);
     *response.headers_mut() = headers.0;

@@ -81,7 +81,8 @@ fn options(given: Option<JsonObject>) -> JobOptions {
 }
 
 fn created((job, credits): (CreatedJob, u64)) -> Result<Reply> {
-    let note = "the cost is an estimate, which is put right as each task's result is read";
+    let note = "the cost is an estimate. Until a task's result is read, the cap counts the most that \
+                it may cost";
     let json = Json::new(&job).text()?.to_owned();
     Ok(Reply::default().fact("cost", credits).fact("note", note).quoting(json))
 }

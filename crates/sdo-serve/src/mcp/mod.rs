@@ -56,7 +56,8 @@ impl McpServer {
     /// Opens or makes the store. On `stop`, nothing more is sent and the server ends.
     pub fn open(engine: &Engine, settings: McpSettings, stop: &Stop) -> sdo_batch::Result<Self> {
         let closing = Stop::new();
-        let engine = engine.clone().drain_on(stop).drain_on(&closing);
+        let engine =
+            engine.clone().max_age_or(crate::DEFAULT_AGE).drain_on(stop).drain_on(&closing);
         let mut limits = FetcherSettings::default();
         limits.allowance = settings.max_credits;
         let fetcher = Fetcher::open(&engine, settings.store.as_deref(), limits)?;

@@ -1,4 +1,4 @@
-use sdo_batch::{Engine, Fetcher, FetcherSettings};
+use sdo_batch::{Engine, Fetcher, FetcherSettings, Report};
 use sdo_mock::{Reply, Sandbox};
 use serde_json::{Value, json};
 
@@ -41,6 +41,15 @@ fn a_large_job_needs_its_sites_price() {
 }
 
 #[test]
+fn small_jobs_on_a_new_site_do_not_pass_the_cap_between_them() {
+    let sandbox = Sandbox::start().unwrap();
+    let mut agent = Agent::new(&sandbox, 300, None);
+    assert_eq!(agent.call("async_job_create", job(1)).credits(), (1, 100));
+    assert_eq!(agent.call("async_job_create", job(1)).credits(), (1, 0));
+    assert!(agent.call("async_job_create", job(1)).is_error());
+}
+
+#[test]
 fn a_task_is_settled_once_at_its_cost() {
     let sandbox = Sandbox::builder()
         .page(format!("{URL}/0"), Reply::html("<h1>Kettle</h1>"))
@@ -48,7 +57,7 @@ fn a_task_is_settled_once_at_its_cost() {
     let sandbox = sandbox.job_polls(0).start().unwrap();
     let mut agent = Agent::new(&sandbox, 1000, None);
     let created = agent.call("async_job_create", job(2));
-    assert_eq!(created.credits(), (2, 998));
+    assert_eq!(created.credits(), (2, 600));
     let ids = created.json();
     let status = agent.call("async_job_status", json!({"jobId": ids["JobID"]}));
     assert_eq!(status.json()["TaskIDs"], ids["TaskIDs"]);
@@ -56,7 +65,7 @@ fn a_task_is_settled_once_at_its_cost() {
     for _ in 0..2 {
         let failed = agent.call("async_task_result", task(1));
         assert!(failed.is_error());
-        assert_eq!((failed.fact("task cost"), failed.credits()), ("0", (0, 999)));
+        assert_eq!((failed.fact("task cost"), failed.credits()), ("0", (0, 800)));
     }
     let good = agent.call("async_task_result", task(0));
     assert_eq!((good.fact("task cost"), good.credits()), ("1", (0, 999)));
@@ -90,6 +99,8 @@ fn each_start_has_its_own_cap_within_the_stores() {
     }
     let status = open(&engine);
     assert_eq!((status.cap, status.credits_left), (Some(12), Some(0)));
+    let report = Report::open(&store).unwrap();
+    assert_eq!((report.total.credits, report.sites.iter().map(|it| it.credits).sum()), (12, 12));
 }
 
 #[test]

@@ -33,8 +33,9 @@ use self::attempt::Attempt;
 use self::connect::{Dialer, Resolver};
 use crate::{Body, Transport};
 
-/// Enough for any plan's concurrency. Unused ones close with age.
-const IDLE_CONNECTIONS: usize = 4096;
+/// Half the usual limit on open files, since a direct fetch leaves one behind for each host. Those
+/// in use do not count, and unused ones close with age.
+const IDLE_CONNECTIONS: usize = 512;
 
 /// The default transport: HTTP/1.1 through ureq, with rustls.
 pub struct UreqTransport {

@@ -54,6 +54,9 @@ impl Json {
             }
             out.push_str(if token == ":" { ": " } else { token });
             previous = token;
+            if out.len() > text.len().saturating_mul(32).max(1 << 22) {
+                return Err(Error::invalid("the JSON nests too deeply to be indented"));
+            }
         }
         Ok(out)
     }

@@ -151,20 +151,15 @@ impl OpenJob {
         let unlisted: Vec<_> = unlisted
             .map(|id| Task { id: id.clone(), url: String::new(), state: State::from("") })
             .collect();
-        // The service may call a job finished while some of its tasks still run, and may call it
-        // queued after all of them have ended. So a task's own state decides, and the job's counts
-        // only if the task has none that is known, or if the job was cancelled.
-        let has_ended = |task: &&Task| {
-            task.state.is_terminal()
-                || (job.state.is_terminal()
-                    && (!task.state.is_active() || job.state == State::Canceled))
-        };
         let open = job.tasks.iter().chain(&unlisted).filter(|task| !self.taken.contains(&task.id));
-        let (ended, running): (Vec<_>, Vec<_>) = open.partition(has_ended);
+        let (ended, running): (Vec<_>, Vec<_>) = open.partition(|task| job.is_through_with(task));
         let ended = ended.into_iter().filter(|task| self.taken.insert(task.id.clone()));
-        // A job that is still being prepared may not list all of its tasks yet.
-        let lists_all =
-            job.state.is_terminal() || (!job.task_ids.is_empty() && job.state != State::Queuing);
-        (ended.cloned().collect(), running.is_empty() && lists_all)
+        // The tasks of a cancelled job are listed as errors.
+        let is_canceled = job.canceled || job.state == State::Canceled;
+        let ended = ended.map(|task| match is_canceled && !task.state.is_success() {
+            true => Task { state: State::Canceled, ..task.clone() },
+            false => task.clone(),
+        });
+        (ended.collect(), running.is_empty() && job.lists_all_tasks())
     }
 }

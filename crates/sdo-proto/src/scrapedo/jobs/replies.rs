@@ -113,6 +113,27 @@ impl CreatedJob {
 }
 
 impl Job {
+    /// Whether all its tasks have ended, which its own [`state`](Job::state) does not tell.
+    pub fn has_ended(&self) -> bool {
+        self.lists_all_tasks()
+            && (self.state.is_terminal() || self.tasks.len() >= self.task_ids.len())
+            && self.tasks.iter().all(|task| self.is_through_with(task))
+    }
+
+    /// A job that is still being prepared may not.
+    pub(super) fn lists_all_tasks(&self) -> bool {
+        self.state.is_terminal() || (!self.task_ids.is_empty() && self.state != State::Queuing)
+    }
+
+    /// The service may call a job finished while some of its tasks still run, and may call it
+    /// queued after all of them have ended. So a task's own state decides, and the job's counts
+    /// only if the task has none that is known, or if the job was cancelled.
+    pub(super) fn is_through_with(&self, task: &Task) -> bool {
+        task.state.is_terminal()
+            || (self.state.is_terminal()
+                && (!task.state.is_active() || self.state == State::Canceled))
+    }
+
     pub(super) fn read(value: Value) -> Self {
         let job = Lenient(&value);
         Job {

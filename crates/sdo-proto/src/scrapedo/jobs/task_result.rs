@@ -65,6 +65,9 @@ pub struct TaskResult {
     /// The id that the service's support asks for.
     #[serde(rename = "TraceID")]
     pub trace_id: String,
+    /// Whether it was collected from a job that was cancelled before the task had succeeded.
+    #[serde(skip)]
+    pub was_canceled: bool,
     /// The whole reply, but for its content.
     #[serde(skip)]
     pub raw: Raw,
@@ -110,18 +113,19 @@ impl TaskResult {
         }
     }
 
-    /// The result as a [`Page`], for its text, JSON, CSS selection, cost and billing.
+    /// The result as a [`Page`], for its text, JSON, CSS selection, cost and billing. A task that
+    /// has not succeeded and names no status gives a 502.
     pub fn page(&self) -> Result<Page> {
         let mut response = Response::new(self.bytes()?.into_owned());
-        if let Some(status) =
-            u16::try_from(self.status_code).ok().and_then(|code| StatusCode::from_u16(code).ok())
-        {
-            *response.status_mut() = status;
-        }
+        let stated = u16::try_from(self.status_code).ok().and_then(|it| it.try_into().ok());
+        let implied =
+            if self.state.is_success() { StatusCode::OK } else { StatusCode::BAD_GATEWAY };
+        *response.status_mut() = stated.unwrap_or(implied);
         let targets = self.response_headers.iter().map(|(name, value)| (name.clone(), value));
         *response.headers_mut() = header_map(targets.chain(self.own_headers()));
         response.extensions_mut().insert(Delivery { billing: self.billing(), last_hop: None });
         let page = Page::delivered(response, &DIALECT, self.secret.0.clone());
+        let page = if self.url.is_empty() { page } else { page.asked_for(self.url.clone()) };
         // Content that came as a JSON string is UTF-8 by now, whatever charset it names.
         Ok(if self.base64_encoded_content { page } else { page.known_as_utf8() })
     }
@@ -132,6 +136,7 @@ impl TaskResult {
 
     /// Fills in what the reply leaves out of the task that was asked for.
     pub(super) fn belonging_to(mut self, job_id: &str, task: Task) -> Self {
+        self.was_canceled = task.state == State::Canceled;
         let own = [&mut self.job_id, &mut self.task_id, &mut self.url];
         for (own, asked) in own.into_iter().zip([job_id.to_owned(), task.id, task.url]) {
             if own.is_empty() {
@@ -174,6 +179,7 @@ impl TaskResult {
             webhook_status: task.text("WebhookStatus"),
             webhook_request_time: task.text("WebhookRequestTime").into(),
             trace_id: task.text("TraceID"),
+            was_canceled: false,
             raw: value.into(),
             secret: ClientSecret::default(),
         }
