@@ -13,6 +13,9 @@ pub(crate) fn map_in_order<In: Send, Out: Send, E>(
     work: impl Fn(In) -> Out + Sync,
     mut finish: impl FnMut(Out) -> Result<(), E>,
 ) -> Result<(), E> {
+    // Once glibc has freed a block this large, it keeps smaller ones. Otherwise it gives each large
+    // page's memory back to the system, which costs a tenth of an export.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let (jobs, queue) = mpsc::channel::<(In, SyncSender<Out>)>();
     let queue = Mutex::new(queue);
@@ -37,10 +40,12 @@ pub(crate) fn map_in_order<In: Send, Out: Send, E>(
                 let _ = jobs.send((item, sender));
                 results.push_back(result);
             }
+            // Waiting for the last of several results wakes this thread once for them all.
+            let due = results.drain(..results.len().min(AHEAD_PER_CORE / 2)).rev();
             // A missing result means that a worker panicked, which the scope passes on.
-            match results.pop_front().and_then(|result| result.recv().ok()) {
-                Some(result) => finish(result)?,
-                None => return Ok(()),
+            match due.map(|result| result.recv()).collect::<Result<Vec<_>, _>>() {
+                Ok(done) if !done.is_empty() => done.into_iter().rev().try_for_each(&mut finish)?,
+                _ => return Ok(()),
             }
         }
     })

@@ -1,6 +1,7 @@
 //! A page as it is stored: without secrets, and compressed.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
@@ -9,6 +10,7 @@ use sdo_proto::http::header::CONTENT_TYPE;
 use sdo_proto::http::{HeaderName, HeaderValue, StatusCode};
 use sdo_proto::{Page, Response, Scrape, Secret};
 use zstd::bulk::Compressor;
+use zstd::zstd_safe::DCtx;
 
 use crate::{Error, Result};
 
@@ -18,6 +20,11 @@ const PACKING_LEVEL: i32 = 1;
 /// A cookie or header with a shorter value is a preference, such as a language, and masking it
 /// wherever it turns up would damage the page.
 const SHORTEST_PRIVATE_VALUE: usize = 16;
+
+thread_local! {
+    /// Making one costs more than unpacking a small page.
+    static UNPACKER: RefCell<DCtx<'static>> = DCtx::create().into();
+}
 
 pub(crate) struct Packed {
     pub(crate) headers: Vec<u8>,
@@ -114,7 +121,7 @@ impl Packed {
         let size = zstd::zstd_safe::get_frame_content_size(&self.body).ok().flatten().unwrap_or(0);
         // The size is only a hint, since a damaged frame may state any.
         let mut body = Vec::with_capacity(size.min(64 << 20) as usize);
-        if zstd::bulk::Decompressor::new()?.decompress_to_buffer(&self.body, &mut body).is_err() {
+        if UNPACKER.with_borrow_mut(|it| it.decompress(&mut body, &self.body)).is_err() {
             body = zstd::decode_all(&self.body[..])?;
         }
         let mut response = Response::new(body);

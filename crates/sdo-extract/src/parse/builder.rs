@@ -38,6 +38,8 @@ pub(super) struct Builder {
     inner: TreeBuilder<Handle, Sink>,
     options: Options,
     start_tags: usize,
+    /// How many of them were `<html>`, `<body>` or `<frameset>`, which can change earlier nodes.
+    pub(super) root_tags: usize,
     /// The builder drops the oldest of four open formatting tags that are alike, so equal
     /// attributes need equal tickets.
     formats: BTreeMap<(Vec<u8>, Vec<u8>), Span>,
@@ -49,7 +51,14 @@ impl Builder {
         // Where no script runs, `<noscript>` holds elements.
         let settings = TreeBuilderOpts { scripting_enabled: false, ..Default::default() };
         let inner = TreeBuilder::new(Sink::new(tree), settings);
-        Builder { inner, options, start_tags: 0, formats: BTreeMap::new(), stop: None }
+        Builder {
+            inner,
+            options,
+            start_tags: 0,
+            root_tags: 0,
+            formats: BTreeMap::new(),
+            stop: None,
+        }
     }
 
     pub(super) fn finish(self) -> (Tree, Option<Stop>) {
@@ -101,6 +110,9 @@ impl Builder {
         self_closing: bool,
     ) -> Option<State> {
         self.start_tags += 1;
+        if matches!(name, local_name!("html") | local_name!("body") | local_name!("frameset")) {
+            self.root_tags += 1;
+        }
         if self.start_tags.is_multiple_of(TAGS_BETWEEN_LOOKS) {
             self.close_excess();
         }

@@ -7,6 +7,7 @@
 //! is settled if its first match is closed, or if it has none and the rest has no witness of one.
 
 use std::collections::BTreeSet;
+use std::mem::replace;
 
 use super::builder::Builder;
 use crate::select::{Css, Search, Witness, find_tag};
@@ -16,17 +17,28 @@ const DISTURBING: [&str; 5] = ["meta", "html", "body", "frameset", "base"];
 
 pub(super) struct Horizon<'a> {
     source: &'a [u8],
-    /// Each with its witnesses, and whether the last of those is behind us.
-    selectors: Vec<(&'a Css, Vec<Witness<'a>>, bool)>,
+    selectors: Vec<Watched<'a>>,
+    /// [`Builder::root_tags`] at the last look.
+    root_tags: usize,
     /// Nothing can be settled before this place in the source.
     next_look: usize,
+}
+
+struct Watched<'a> {
+    css: &'a Css,
+    /// Those that the rest of the page may still have.
+    witnesses: Vec<Witness<'a>>,
+    /// Unless a disturbing tag comes.
+    is_settled: bool,
 }
 
 impl<'a> Horizon<'a> {
     /// `None` if some selector needs the whole page.
     pub(super) fn new(source: &'a [u8], selectors: &[&'a Css]) -> Option<Self> {
-        let selectors = selectors.iter().map(|css| Some((*css, css.witnesses()?, false)));
-        Some(Horizon { source, selectors: selectors.collect::<Option<_>>()?, next_look: 0 })
+        let watch =
+            |&css: &&'a Css| Some(Watched { css, witnesses: css.witnesses()?, is_settled: false });
+        let selectors = selectors.iter().map(watch).collect::<Option<_>>()?;
+        Some(Horizon { source, selectors, root_tags: 0, next_look: 0 })
     }
 
     /// To be asked after an end tag, with the number of bytes that are left.
@@ -42,22 +54,18 @@ impl<'a> Horizon<'a> {
             return false;
         };
         // Each look goes over the tree, so they grow further apart.
-        self.next_look = at + at / 4;
+        self.next_look = at + at / 8;
+        let was_disturbed = replace(&mut self.root_tags, builder.root_tags) != builder.root_tags;
         let disturbing = &DISTURBING[usize::from(!builder.may_change_encoding())..];
         let (tree, rest) = (&*builder.tree(), &self.source[at..]);
         let (search, unfinished) = (Search::new(tree), with_ancestors(tree, open));
         let mut wait = None;
-        for (css, witnesses, is_exhausted) in &mut self.selectors {
-            let next = match search.find(css, NodeId::ROOT).next() {
+        for watched in self.selectors.iter_mut().filter(|it| was_disturbed || !it.is_settled) {
+            let next = match search.find(watched.css, NodeId::ROOT).next() {
                 Some(first) => unfinished.contains(&first).then_some(0),
-                None if *is_exhausted => None,
-                None => {
-                    let next = witnesses.iter().filter_map(|witness| witness.find(rest)).min();
-                    *is_exhausted = next.is_none();
-                    next
-                }
+                None => watched.next_witness(rest),
             };
-            wait = wait.max(next);
+            (watched.is_settled, wait) = (next.is_none(), wait.max(next));
         }
         if search.check().is_err() {
             self.next_look = usize::MAX;
@@ -66,6 +74,14 @@ impl<'a> Horizon<'a> {
         let Some(furthest) = wait.or_else(|| find_tag(rest, disturbing)) else { return true };
         self.next_look = self.next_look.max(at + furthest);
         false
+    }
+}
+
+impl Watched<'_> {
+    fn next_witness(&mut self, rest: &[u8]) -> Option<usize> {
+        let mut first = usize::MAX;
+        self.witnesses.retain(|it| it.find(rest).inspect(|&at| first = first.min(at)).is_some());
+        (!self.witnesses.is_empty()).then_some(first)
     }
 }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
-use html5ever::tendril::StrTendril;
+use html5ever::tendril::fmt::ASCII;
+use html5ever::tendril::{StrTendril, Tendril};
 use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::{Attribute, ExpandedName, LocalName, Namespace, QualName, local_name, ns};
 
@@ -42,7 +43,7 @@ pub(super) fn ticket(attributes: Span) -> Attribute {
     let both = u64::from(attributes.start) << 28 | u64::from(attributes.end);
     // Seven bits to a byte make ASCII, and a tendril holds eight bytes inline.
     let digits: [u8; 8] = std::array::from_fn(|n| (both >> (7 * n)) as u8 & 0x7f);
-    let value = str::from_utf8(&digits).unwrap_or_default().into();
+    let value = Tendril::<ASCII>::try_from_byte_slice(&digits).unwrap_or_default().into_superset();
     Attribute { name: QualName::new(None, ns!(), local_name!("")), value }
 }
 

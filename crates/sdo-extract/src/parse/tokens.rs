@@ -29,6 +29,8 @@ pub(super) fn parse(text: &str, wanted: Option<&[&Css]>, options: Options) -> (T
         horizon: wanted.filter(|_| !has_nul).and_then(|it| Horizon::new(text.as_bytes(), it)),
         builder: &mut builder,
         has_nul,
+        source: &text,
+        run: "",
         text: Vec::new(),
         raw_from: None,
         name: Vec::new(),
@@ -67,6 +69,9 @@ struct Tokens<'a> {
     rest: &'a Cell<&'a [u8]>,
     horizon: Option<Horizon<'a>>,
     has_nul: bool,
+    source: &'a str,
+    /// Most text is one run of the source, which needs no copy and no check. Other text is in `text`.
+    run: &'a str,
     text: Vec<u8>,
     /// Inside a script or style: where its text begins in the pool.
     raw_from: Option<usize>,
@@ -89,6 +94,8 @@ impl Tokens<'_> {
             let element = self.builder.newest_element();
             let tree = self.builder.tree();
             tree.append_text(element, Span::new(start, tree.pool.len()));
+        } else if !self.run.is_empty() {
+            self.builder.send(Token::CharacterTokens(take(&mut self.run).into()));
         } else if self.has_nul {
             for (n, run) in self.text.split(|&byte| byte == 0).enumerate() {
                 if n > 0 {
@@ -108,7 +115,7 @@ impl Tokens<'_> {
         let hash =
             self.name.iter().fold(0u8, |hash, &byte| hash.wrapping_mul(5).wrapping_add(byte));
         match &mut self.names[usize::from(hash) % self.names.len()] {
-            Some(known) if known.as_bytes() == self.name => known.clone(),
+            Some(known) if known.bytes().eq(self.name.iter().copied()) => known.clone(),
             slot => slot.insert(str::from_utf8(&self.name).unwrap_or_default().into()).clone(),
         }
     }
@@ -132,9 +139,17 @@ impl Emitter for Tokens<'_> {
 
     #[inline]
     fn emit_string(&mut self, bytes: &[u8]) {
-        match self.raw_from {
-            Some(_) => self.builder.tree().pool.extend_from_slice(bytes),
-            None => self.text.extend_from_slice(bytes),
+        if self.raw_from.is_some() {
+            return self.builder.tree().pool.extend_from_slice(bytes);
+        }
+        let is_first = self.run.is_empty() && self.text.is_empty() && !self.has_nul;
+        let start = bytes.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
+        match self.source.get(start..start.wrapping_add(bytes.len())) {
+            Some(run) if is_first => self.run = run,
+            _ => {
+                self.text.extend_from_slice(take(&mut self.run).as_bytes());
+                self.text.extend_from_slice(bytes);
+            }
         }
     }
 

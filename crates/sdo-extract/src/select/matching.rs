@@ -13,8 +13,8 @@ use selectors::matching::{
 };
 use selectors::{Element, OpaqueElement, SelectorList};
 
-use super::Css;
 use super::grammar::{Grammar, Name, PseudoClass, PseudoElement, Text, spaced};
+use super::{Css, Witness};
 use crate::text::counted_inner_text;
 use crate::tree::{Content, Language, Node, NodeId, Tag, Tree};
 use crate::{Limit, Result};
@@ -71,6 +71,11 @@ impl<'a> Search<'a> {
             .take(reach.unwrap_or(0).saturating_add(1));
         let mut tops = tops.map(|top| (top, tree.tag(top), tree.elements(top)));
         let mut current = tops.next();
+        // The test is not counted in steps, so it is only for one pass over the page.
+        let only = match &css.0[..] {
+            [only] if scope == NodeId::ROOT => Witness::of(&only.selector),
+            _ => Witness::Nothing,
+        };
         std::iter::from_fn(move || {
             let memory = own_memory.as_deref().unwrap_or(&self.memory);
             let mut caches = memory.caches.borrow_mut();
@@ -91,12 +96,15 @@ impl<'a> Search<'a> {
                     current = tops.next();
                     continue;
                 };
-                let is_inside = *top == scope && id != scope;
-                let element = Candidate { search: self, memory, id, tag };
-                let mut usable = css.0.iter().filter(|each| is_inside || each.reach.is_some());
                 if !self.spend(1) {
                     return None;
                 }
+                if !only.fits(tree, tag) {
+                    continue;
+                }
+                let is_inside = *top == scope && id != scope;
+                let element = Candidate { search: self, memory, id, tag };
+                let mut usable = css.0.iter().filter(|each| is_inside || each.reach.is_some());
                 if usable.any(|it| matches_selector(&it.selector, 0, None, &element, &mut context))
                 {
                     return Some(id);

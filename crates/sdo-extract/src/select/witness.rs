@@ -1,11 +1,13 @@
 //! Where in a page's source a match could begin, told without parsing it. The answers may name
 //! places that hold no match, but never leave one out.
 
+use html5ever::LocalName;
 use memchr::{memchr, memchr_iter, memchr2_iter};
 use selectors::parser::{Component, Selector};
 
 use super::Css;
 use super::grammar::Grammar;
+use crate::tree::{Language, Tag, Tree};
 
 /// Elements that the parser can make with no start tag of that name.
 const IMPLIED: [&str; 9] = ["html", "head", "body", "colgroup", "tbody", "tr", "p", "br", "img"];
@@ -13,11 +15,13 @@ const IMPLIED: [&str; 9] = ["html", "head", "body", "colgroup", "tbody", "tr", "
 /// A longer value counts as a witness unread, which keeps the search linear.
 const LONGEST_VALUE: usize = 1024;
 
+const MOST_NAMES: usize = 5;
+
 /// What the start tag of every match must show.
 #[derive(Debug)]
 pub(crate) enum Witness<'a> {
     Nothing,
-    Tag(&'a str),
+    Tag(&'a LocalName),
     Attribute { name: &'a str, holding: &'a str },
 }
 
@@ -47,7 +51,7 @@ fn looks_only_back(selector: &Selector<Grammar>) -> bool {
 }
 
 impl<'a> Witness<'a> {
-    fn of(selector: &'a Selector<Grammar>) -> Self {
+    pub(super) fn of(selector: &'a Selector<Grammar>) -> Self {
         let mut witness = Witness::Nothing;
         for component in selector.iter() {
             let (name, holding) = match component {
@@ -70,11 +74,24 @@ impl<'a> Witness<'a> {
         witness
     }
 
+    /// Whether the element may be a match. This is far quicker than matching it.
+    #[inline]
+    pub(super) fn fits(&self, tree: &Tree, tag: &Tag) -> bool {
+        match *self {
+            Witness::Tag(name) if tag.language == Language::Html => tag.name == *name,
+            Witness::Attribute { name, holding } => {
+                tree.attribute_bytes(tag, name).is_some_and(|value| holds(value, holding))
+            }
+            _ => true,
+        }
+    }
+
     /// The first place in `source`, which must begin between tags and hold no NUL.
     pub(crate) fn find(&self, source: &[u8]) -> Option<usize> {
         match *self {
             Witness::Nothing => Some(0),
-            Witness::Tag(name) => find_tag(source, &[name]),
+            Witness::Tag(name) => find_tag(source, &[&**name]),
+            Witness::Attribute { holding, .. } if !may_spell(source, holding) => None,
             Witness::Attribute { name, holding } => memchr_iter(b'=', source).find(|&at| {
                 let before = source[..at].trim_ascii_end();
                 let start = before.len().saturating_sub(name.len());
@@ -84,9 +101,68 @@ impl<'a> Witness<'a> {
     }
 }
 
-/// The first `<` that one of `names` follows.
+/// The first `<` that one of `names` follows. There may be [`MOST_NAMES`] of them.
 pub(crate) fn find_tag(source: &[u8], names: &[&str]) -> Option<usize> {
-    memchr_iter(b'<', source).find(|&at| names.iter().any(|it| begins_with(&source[at + 1..], it)))
+    let is_named = |at: usize| names.iter().any(|it| begins_with(&source[at + 1..], it));
+    // Repeating the last name makes their number one that the compiler knows.
+    let initial = |n: usize| names.get(n).or(names.last()).and_then(|it| it.bytes().next());
+    let initials: [u8; MOST_NAMES] = std::array::from_fn(|n| folded(initial(n).unwrap_or(0)));
+    let is_initial = |byte| initials.iter().fold(false, |any, &it| any | (it == folded(byte)));
+    find_pair(source, 1, |first, second| (first == b'<') & is_initial(second), is_named)
+}
+
+/// Whether the longest word of `text` stands anywhere in `source`, or a character reference could
+/// spell it. Most pages that have no match fail this, and it is far quicker than reading values.
+fn may_spell(source: &[u8], text: &str) -> bool {
+    // `&fjlig;` is the one name that stands for ASCII letters.
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() || "fFjJ".contains(c));
+    let word = words.max_by_key(|word| word.len()).unwrap_or_default();
+    let &[first, .., last] = word.as_bytes() else { return true };
+    let has_ends = |start, end| (folded(start) == folded(first)) & (folded(end) == folded(last));
+    let is_coded = |at: usize| may_code_for(&source[at + 2..], word);
+    find_pair(source, word.len() - 1, has_ends, |at| begins_with(&source[at..], word)).is_some()
+        || find_pair(source, 1, |a, b| (a == b'&') & (b == b'#'), is_coded).is_some()
+}
+
+/// Whether the number at the start of `source` may be the code of a character of `word`.
+fn may_code_for(source: &[u8], word: &str) -> bool {
+    let (radix, digits) = match source {
+        [b'x' | b'X', digits @ ..] => (16, digits),
+        _ => (10, source),
+    };
+    let digits = digits.iter().map_while(|&digit| char::from(digit).to_digit(radix));
+    let code = digits.fold(0_u32, |code, digit| code.saturating_mul(radix).saturating_add(digit));
+    u8::try_from(code).is_ok_and(|code| word.bytes().any(|it| it.eq_ignore_ascii_case(&code)))
+}
+
+/// The first place that `is_match` takes, of those whose byte passes `is_pair` with the one that is
+/// `gap` later. Blocks are tested without a branch, which the compiler turns into SIMD.
+#[inline]
+fn find_pair(
+    source: &[u8],
+    gap: usize,
+    is_pair: impl Fn(u8, u8) -> bool,
+    is_match: impl Fn(usize) -> bool,
+) -> Option<usize> {
+    const BLOCK: usize = 64;
+    let seconds = source.get(gap..)?;
+    let blocks = source.as_chunks::<BLOCK>().0.iter().zip(seconds.as_chunks::<BLOCK>().0);
+    for (number, (firsts, seconds)) in blocks.enumerate() {
+        let hits: [u8; BLOCK] = std::array::from_fn(|n| is_pair(firsts[n], seconds[n]).into());
+        if hits.iter().fold(0, |any, hit| any | hit) != 0 {
+            let mut places = memchr_iter(1, &hits).map(|place| number * BLOCK + place);
+            if let Some(at) = places.find(|&at| is_match(at)) {
+                return Some(at);
+            }
+        }
+    }
+    let mut tail = seconds.len() / BLOCK * BLOCK..seconds.len();
+    tail.find(|&at| is_pair(source[at], seconds[at]) && is_match(at))
+}
+
+/// The same for both cases of a letter, and for some other pairs of bytes.
+fn folded(byte: u8) -> u8 {
+    byte | 0x20
 }
 
 /// Whether the attribute value at the start of `source` may hold `text`, which is not empty.
@@ -97,11 +173,16 @@ fn may_hold(source: &[u8], text: &str) -> bool {
         _ => source.iter().position(|&byte| byte.is_ascii_whitespace() || byte == b'>'),
     };
     let Some(value) = end.map(|end| &source[..end]) else { return true };
-    let first = text.as_bytes()[0];
     // A character reference could stand for any part of the text.
-    memchr(b'&', value).is_some()
-        || memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), value)
-            .any(|at| begins_with(&value[at..], text))
+    memchr(b'&', value).is_some() || holds(value, text)
+}
+
+/// In any case. `text` is not empty.
+#[inline]
+fn holds(value: &[u8], text: &str) -> bool {
+    let first = text.as_bytes()[0];
+    memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), value)
+        .any(|at| begins_with(&value[at..], text))
 }
 
 #[inline]

@@ -126,10 +126,15 @@ impl Tree {
 
     /// The name may be in any case.
     pub(crate) fn attribute(&self, tag: &Tag, name: &str) -> Option<&str> {
+        self.attribute_bytes(tag, name).map(|value| str::from_utf8(value).unwrap_or_default())
+    }
+
+    #[inline]
+    pub(crate) fn attribute_bytes(&self, tag: &Tag, name: &str) -> Option<&[u8]> {
         let mut attributes = self.attributes[tag.attributes.range()].iter();
         let found =
             attributes.find(|it| self.pool[it.name.range()].eq_ignore_ascii_case(name.as_bytes()));
-        found.map(|attribute| self.str(attribute.value))
+        found.map(|attribute| &self.pool[attribute.value.range()])
     }
 
     pub(crate) fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> {

@@ -114,3 +114,19 @@ fn what_comes_late_can_still_change_a_first_match() {
         assert_eq!(json!(records), json!([{ "a": expected }]), "{field}");
     }
 }
+
+#[test]
+fn an_early_end_misses_no_match_however_it_is_spelt() {
+    let filler = "<p>Text</p>".repeat(200);
+    let fields = sdo_extract::Fields::new().select("it", "[class*=price], body.late i").unwrap();
+    for late in [
+        "<b CLASS = price>Found</b>",
+        "<b class='pr&#105;ce'>Found</b>",
+        "<b class=&#X0070rice>Found</b>",
+        "<body class=late>",
+    ] {
+        let html = format!("<i>Found</i>{filler}{late}{filler}");
+        let records = fields.read(html.as_bytes(), Some("text/html;charset=utf-8"), None).unwrap();
+        assert_eq!(records[0].get("it").and_then(|it| it.as_str()), Some("Found"), "{late}");
+    }
+}
