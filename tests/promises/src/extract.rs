@@ -6,7 +6,7 @@ use sdo_extract::{Document, Fields, Selector};
 use crate::Input;
 
 const MARKUP: &str = "<p>|</p>|<div>|<div class=price>|<div CLASS = 'a &#112;rice'>|</div>|</div>|\
-    <span class=\"a\" class=price>|</span>|<h1>|</h1>|<H1 id=x>|<ul>|<li>|</li>|</ul>|<br>|</br>|\
+    <span class=\"a\" class=price>|</span>|<p class=|price|\"|'|>|<h1>|</h1>|<H1 id=x>|<ul>|<li>|</li>|</ul>|<br>|</br>|\
     <a href=x>|<a href='/y?a=1&amp;b'>|</a>|<b>|<b class=a id=x>|<b id=x class=a>|</b>|<i>|</i>|\
     <font size=2>|<table>|<tr>|<td>|</td>|</table>|<input type=hidden>|<form>|</form>|<select>|\
     <option>|</select>|<template>|</template>|<noscript>|</noscript>|<script>|</script>|<style>|\

@@ -1,8 +1,10 @@
-//! Where in a page's source a match could begin, told without parsing it. The answers may name
+//! Where in a page's source a match could be, told without parsing it. The answers may name
 //! places that hold no match, but never leave one out.
 
+use std::mem::replace;
+
 use html5ever::LocalName;
-use memchr::{memchr, memchr_iter, memchr2_iter};
+use memchr::{memchr_iter, memchr2_iter, memrchr, memrchr2};
 use selectors::parser::{Component, Selector};
 
 use super::Css;
@@ -11,9 +13,6 @@ use crate::tree::{Language, Tag, Tree};
 
 /// Elements that the parser can make with no start tag of that name.
 const IMPLIED: [&str; 9] = ["html", "head", "body", "colgroup", "tbody", "tr", "p", "br", "img"];
-
-/// A longer value counts as a witness unread, which keeps the search linear.
-const LONGEST_VALUE: usize = 1024;
 
 const MOST_NAMES: usize = 5;
 
@@ -91,12 +90,7 @@ impl<'a> Witness<'a> {
         match *self {
             Witness::Nothing => Some(0),
             Witness::Tag(name) => find_tag(source, &[&**name]),
-            Witness::Attribute { holding, .. } if !may_spell(source, holding) => None,
-            Witness::Attribute { name, holding } => memchr_iter(b'=', source).find(|&at| {
-                let before = source[..at].trim_ascii_end();
-                let start = before.len().saturating_sub(name.len());
-                begins_with(&before[start..], name) && may_hold(&source[at + 1..], holding)
-            }),
+            Witness::Attribute { name, holding } => find_in_value(source, name, holding),
         }
     }
 }
@@ -111,17 +105,48 @@ pub(crate) fn find_tag(source: &[u8], names: &[&str]) -> Option<usize> {
     find_pair(source, 1, |first, second| (first == b'<') & is_initial(second), is_named)
 }
 
-/// Whether the longest word of `text` stands anywhere in `source`, or a character reference could
-/// spell it. Most pages that have no match fail this, and it is far quicker than reading values.
-fn may_spell(source: &[u8], text: &str) -> bool {
+/// The first place in a value of the attribute `name` where the longest word of `text` stands, or
+/// where a character reference could spell a part of it.
+fn find_in_value(source: &[u8], name: &str, text: &str) -> Option<usize> {
     // `&fjlig;` is the one name that stands for ASCII letters.
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() || "fFjJ".contains(c));
     let word = words.max_by_key(|word| word.len()).unwrap_or_default();
-    let &[first, .., last] = word.as_bytes() else { return true };
-    let has_ends = |start, end| (folded(start) == folded(first)) & (folded(end) == folded(last));
-    let is_coded = |at: usize| may_code_for(&source[at + 2..], word);
-    find_pair(source, word.len() - 1, has_ends, |at| begins_with(&source[at..], word)).is_some()
-        || find_pair(source, 1, |a, b| (a == b'&') & (b == b'#'), is_coded).is_some()
+    let &[first, .., last] = word.as_bytes() else { return Some(0) };
+    let in_value = || {
+        let mut previous = 0;
+        move |at| may_be_in_value(source, replace(&mut previous, at), at, name)
+    };
+    let (mut is_word_in_value, mut is_code_in_value) = (in_value(), in_value());
+    let plain = find_pair(
+        source,
+        word.len() - 1,
+        |start, end| (folded(start) == folded(first)) & (folded(end) == folded(last)),
+        |at| begins_with(&source[at..], word) && is_word_in_value(at),
+    );
+    let coded = find_pair(
+        &source[..plain.unwrap_or(source.len())],
+        1,
+        |first, second| (first == b'&') & (second == b'#'),
+        |at| may_code_for(&source[at + 2..], word) && is_code_in_value(at),
+    );
+    coded.or(plain)
+}
+
+/// Whether a value of the attribute `name` may begin after `from` and last until `at`. Asking from
+/// each place to the next keeps the search linear.
+fn may_be_in_value(source: &[u8], from: usize, at: usize, name: &str) -> bool {
+    let opens = |start: usize| {
+        let Some(before) = source[..from + start].trim_ascii_end().strip_suffix(b"=") else {
+            return false;
+        };
+        let before = before.trim_ascii_end();
+        begins_with(&before[before.len().saturating_sub(name.len())..], name)
+    };
+    let between = &source[from..at];
+    let unquoted = memrchr2(b' ', b'>', between).map_or(0, |border| border + 1);
+    [b'"', b'\''].iter().any(|&quote| memrchr(quote, between).is_some_and(opens))
+        || opens(unquoted)
+        || memchr_iter(b'=', &between[unquoted..]).any(|sign| opens(unquoted + sign + 1))
 }
 
 /// Whether the number at the start of `source` may be the code of a character of `word`.
@@ -142,7 +167,7 @@ fn find_pair(
     source: &[u8],
     gap: usize,
     is_pair: impl Fn(u8, u8) -> bool,
-    is_match: impl Fn(usize) -> bool,
+    mut is_match: impl FnMut(usize) -> bool,
 ) -> Option<usize> {
     const BLOCK: usize = 64;
     let seconds = source.get(gap..)?;
@@ -163,18 +188,6 @@ fn find_pair(
 /// The same for both cases of a letter, and for some other pairs of bytes.
 fn folded(byte: u8) -> u8 {
     byte | 0x20
-}
-
-/// Whether the attribute value at the start of `source` may hold `text`, which is not empty.
-fn may_hold(source: &[u8], text: &str) -> bool {
-    let source = source[..source.len().min(LONGEST_VALUE)].trim_ascii_start();
-    let end = match source {
-        [quote @ (b'"' | b'\''), rest @ ..] => memchr(*quote, rest).map(|end| end + 1),
-        _ => source.iter().position(|&byte| byte.is_ascii_whitespace() || byte == b'>'),
-    };
-    let Some(value) = end.map(|end| &source[..end]) else { return true };
-    // A character reference could stand for any part of the text.
-    memchr(b'&', value).is_some() || holds(value, text)
 }
 
 /// In any case. `text` is not empty.

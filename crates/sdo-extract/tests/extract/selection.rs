@@ -123,6 +123,8 @@ fn an_early_end_misses_no_match_however_it_is_spelt() {
         "<b CLASS = price>Found</b>",
         "<b class='pr&#105;ce'>Found</b>",
         "<b class=&#X0070rice>Found</b>",
+        "<b class=\"it's a > price\">Found</b>",
+        "<b title=price class=\ta=\"b-price>Found</b>",
         "<body class=late>",
     ] {
         let html = format!("<i>Found</i>{filler}{late}{filler}");
