@@ -41,7 +41,9 @@ def serve(bodies: list[bytes], size: int, served: list[str]) -> ThreadingHTTPSer
                 number, host = int(found[1]), self.headers["Host"]
                 children = range(number * 10 + 1, min(number * 10 + 11, size))
                 links = "".join(f"<a href=http://{host}/tree/{it}>More</a>" for it in children)
-                body = bodies[number % len(bodies)] + links.encode()
+                # Scrapy's parser drops what follows the end of the body.
+                start, end, rest = bodies[number % len(bodies)].partition(b"</body>")
+                body = start + links.encode() + end + rest
             self.send_response(200 if found else 404)
             self.send_header("Content-Type", "text/html; charset=utf-8")
             self.send_header("Content-Length", str(len(body)))

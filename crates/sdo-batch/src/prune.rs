@@ -38,7 +38,11 @@ pub fn prune(store: impl AsRef<Path>, keep: NonZeroU32) -> Result<Pruned> {
          WHERE rank > ?)",
         [keep.get()],
     )?;
-    store.db.execute_batch("COMMIT; PRAGMA main.journal_mode = DELETE; VACUUM")?;
+    store.db.execute_batch("COMMIT; PRAGMA main.journal_mode = DELETE")?;
+    // This copies the whole store, so it must have something to give back.
+    if pages > 0 || store.db.query_row("PRAGMA freelist_count", [], |row| row.get::<_, bool>(0))? {
+        store.db.execute_batch("VACUUM")?;
+    }
     drop(store);
     Ok(Pruned { pages: pages as u64, size_before, size_after: size()? })
 }
