@@ -73,18 +73,26 @@ pub struct Difference {
     pub refetch_credits: u64,
     /// The likely credits of a run that lets them stand.
     pub keep_credits: u64,
+    /// What is left under the cap, if there is one.
+    pub credits_left: Option<u64>,
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Difference { pages, details, refetch_credits, keep_credits } = self;
+        let Difference { pages, details, refetch_credits, keep_credits, credits_left } = self;
         write!(
             f,
             "nothing was sent, since {pages} of the stored pages differ from what is asked now: {}\n  \
              `refetch` buys them again: about {refetch_credits} credits for the run\n  \
              `keep_stored` lets them stand: about {keep_credits} credits for the run",
             details.join("; ")
-        )
+        )?;
+        match credits_left.filter(|left| left < refetch_credits) {
+            Some(left) => {
+                write!(f, "\n  only {left} are left under `max_credits`, so raise that too")
+            }
+            None => Ok(()),
+        }
     }
 }
 

@@ -102,6 +102,16 @@ pub(crate) fn parse(arguments: &[OsString]) -> Outcome<Cli> {
             console::never_quote(&stray);
         }
         let text = error.render().to_string();
+        if error.kind() == ErrorKind::UnknownArgument
+            && let Some(flag) = error.get(ContextKind::InvalidArg).map(ToString::to_string)
+            && let Some(owners) = flag.strip_prefix("--").map(commands_with_flag)
+            && !owners.is_empty()
+        {
+            let owners = owners.join(", ");
+            return Failure::mistake(format!(
+                "unexpected argument '{flag}': it is a flag of {owners}"
+            ));
+        }
         let is_reason = |line: &&str| !line.is_empty() && !line.contains("tip: to pass");
         let is_footer = |line: &&str| line.starts_with("Usage:") || line.starts_with("For more");
         let lines = text.trim_start_matches("error: ").lines().take_while(|line| !is_footer(line));
@@ -118,11 +128,18 @@ pub(crate) fn print_help(subcommand: Option<&str>) -> Outcome {
 
 /// Whether any command has the flag `--name`.
 fn has_flag(name: &str) -> bool {
-    fn search(command: &clap::Command, name: &str) -> bool {
-        command.get_arguments().any(|arg| arg.get_long() == Some(name))
-            || command.get_subcommands().any(|command| search(command, name))
-    }
-    search(&Cli::command(), name)
+    takes_flag(&Cli::command(), name)
+}
+
+fn commands_with_flag(name: &str) -> Vec<String> {
+    let root = Cli::command();
+    let owners = root.get_subcommands().filter(|command| takes_flag(command, name));
+    owners.map(|command| format!("sdo {}", command.get_name())).collect()
+}
+
+fn takes_flag(command: &clap::Command, name: &str) -> bool {
+    command.get_arguments().any(|arg| arg.get_long() == Some(name))
+        || command.get_subcommands().any(|command| takes_flag(command, name))
 }
 
 /// `--data -1` gives the value `-1`.

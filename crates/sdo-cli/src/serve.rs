@@ -27,7 +27,7 @@ const MOST_CONNECTIONS: u64 = 8192;
 #[command(after_help = ABOUT_CALLERS)]
 pub(crate) struct Command {
     /// The store, which is made if it is not there
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, alias = "out", value_name = "FILE")]
     store: PathBuf,
     /// An address and port, or a port on loopback
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8788", value_parser = address)]

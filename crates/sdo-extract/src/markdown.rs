@@ -26,6 +26,9 @@ const READ: &str = "alt aria-hidden aria-modal class colspan content data-lang d
 const UNKNOWN_BLOCKS: &str = "address, article, aside, dd, details, dl, dt, fieldset, figcaption, \
     figure, footer, form, header, legend, main, nav, option, section, summary";
 
+/// Stands in for a URL's `&`, which the writer would spell `&amp;`. No text has this noncharacter.
+const AMPERSAND: &str = "\u{fdd0}";
+
 impl Document {
     /// All that a reader sees of the page, as Markdown with absolute links. A page that is text or
     /// Markdown already is given as it is.
@@ -41,7 +44,13 @@ impl Document {
 
 pub(crate) fn write(page: &dom_query::Document) -> String {
     page.select(UNKNOWN_BLOCKS).rename("div");
-    page.md(Some(&[])).trim().into()
+    page.select("[title='']").remove_attr("title");
+    for name in ["href", "src"] {
+        for element in page.select(&format!("[{name}*='&']")).nodes() {
+            element.set_attr(name, &element.attr_or(name, "").replace('&', AMPERSAND));
+        }
+    }
+    page.md(Some(&[])).trim().replace(AMPERSAND, "&")
 }
 
 /// Copies the elements that are kept, with their links as `resolve` gives them.

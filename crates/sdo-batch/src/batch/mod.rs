@@ -207,10 +207,10 @@ impl Batch {
         };
         let mut planner = Planner::new(engine, template, rules, &store, started)?;
         let loaded = load(staged, &store, &mut planner, &expectations)?;
-        planner.refuse_differences(&store)?;
         let since = older_than.unwrap_or(Time::EPOCH);
         (planner.plan.max_credits, planner.plan.spent) = (cap, store.spent(since)?);
         planner.plan.held = store.uncollected()?.margin();
+        planner.refuse_differences(&store)?;
         let limits =
             Limits { cap, since, targets: Some(planner.plan.to_fetch), samples_anew: retry_failed };
         Ok((Prepared { store, planner, expectations, limits, layout: None }, loaded))

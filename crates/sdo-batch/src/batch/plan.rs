@@ -232,6 +232,7 @@ impl Planner {
             details: self.differences.iter().map(|it| self.engine.services.mask(it)).collect(),
             refetch_credits: rest.likely.saturating_add(differing.likely),
             keep_credits: rest.likely,
+            credits_left: self.plan.max_credits.map(|cap| cap.saturating_sub(self.plan.spent)),
         })))
     }
 

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 use regex_lite::Regex;
 use sdo_proto::scrapedo::Output;
-use sdo_proto::service::parse_target;
+use sdo_proto::service::{Dialect, parse_target};
 use sdo_proto::{Scrape, Url};
 
 use self::rules::{Rules, is_file};
@@ -133,15 +133,26 @@ impl Crawl {
         starts: impl IntoIterator<Item: AsRef<str>>,
         store: impl AsRef<Path>,
     ) -> Result<PreparedCrawl> {
-        let is_capped = self.batch.engine.max_credits.flatten().is_some();
-        if !is_capped && self.bounds.max_pages.is_none() {
-            if !self.bounds.lists_only {
-                let cause = "a site may have no end, so a crawl needs `max_credits` or `max_pages`";
-                return Err(Error::Input(cause.into()));
-            }
+        let has_cap = self.batch.engine.max_credits.flatten().is_some();
+        if self.bounds.lists_only && !has_cap {
             self.bounds.max_new_pages = Some(MOST_FILES_UNASKED);
         }
+        let is_free = self.batch.engine.services.named(Dialect::DIRECT.service).is_some();
+        let needs_cap = self.bounds.max_pages.is_none() && !self.bounds.lists_only;
+        let endless = || {
+            Error::Input(
+                "a site may have no end, so a crawl needs `max_credits` or `max_pages`".into(),
+            )
+        };
+        if needs_cap && !has_cap && !store.as_ref().exists() {
+            return Err(endless());
+        }
         let (mut prepared, walk) = self.plan(starts, store.as_ref())?;
+        // The store may remember a cap, but no cap on credits ends a crawl that is free.
+        let remembers_cap = prepared.limits.cap.is_some() && !is_free;
+        if needs_cap && !has_cap && !remembers_cap {
+            return Err(endless());
+        }
         // How many more will be found is not known.
         prepared.limits.targets = Some(u64::MAX);
         Ok(PreparedCrawl { prepared: prepared.keep()?, walk })

@@ -42,6 +42,7 @@ pub(super) struct Walk {
     faulty: u64,
     has_followed: bool,
     has_paged: bool,
+    has_links: bool,
     /// Whether other rules have made a listing of a stored page, or the reverse.
     has_new_listings: bool,
 }
@@ -78,6 +79,7 @@ impl Walk {
             faulty: 0,
             has_followed: false,
             has_paged: false,
+            has_links: false,
             has_new_listings: false,
         };
         for url in walk.shared.rules.scope.starts.clone() {
@@ -213,6 +215,7 @@ impl Walk {
         }
         self.has_followed |= harvest.has_match;
         self.has_paged |= !harvest.next.is_empty();
+        self.has_links |= !harvest.links.is_empty();
         let goes_on = self.frontier.lists_more(store, place, &harvest.listed)?;
         let links = harvest.next.into_iter().filter(|_| goes_on).chain(harvest.links);
         links.into_iter().try_for_each(|link| self.meet(store, planner, link, Some(place)))
@@ -321,6 +324,11 @@ impl Source for Walk {
         }
         if self.shared.rules.next.is_some() && !self.has_paged {
             notice("the selector for `next` matched no link on any page");
+        }
+        if !self.shared.rules.scope.include.is_empty() && !self.has_links {
+            notice(
+                "no link matched `include`; it must also match the listings that lead to the pages",
+            );
         }
         self.rows.drop_carried(store)
     }

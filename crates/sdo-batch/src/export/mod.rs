@@ -181,6 +181,7 @@ impl Export {
                 record.file = Some(write_page(folder, &record.url, &key, attempt, page)?);
             }
             record.page = record.page.filter(|_| self.with_pages);
+            gaps.rows += 1;
             found.lines(record, previous, &mut gaps).try_for_each(&mut visit)
         };
         let listings = match self.selection {

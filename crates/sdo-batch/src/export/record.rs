@@ -127,10 +127,12 @@ pub struct Gaps {
     pub coverage: Coverage,
     /// How many rows have a page that is damaged or past a limit. Their `error` says which.
     pub unreadable: u64,
+    /// How many rows it gave.
+    pub rows: u64,
 }
 
 impl Gaps {
     pub(super) fn new(fields: &Fields) -> Self {
-        Gaps { coverage: Coverage::new(fields), unreadable: 0 }
+        Gaps { coverage: Coverage::new(fields), unreadable: 0, rows: 0 }
     }
 }

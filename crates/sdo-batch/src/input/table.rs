@@ -133,11 +133,10 @@ impl Table {
         let pieces = record.cells[column..].windows(2).take_while(|pair| pair[0].touches_next);
         let goes_on = continues(&url.text, next) > Continues::No
             || pieces.map(|pair| &pair[1].text).any(|it| it.contains(".htm") && !has_scheme(it));
-        let has_spare_cell = self.width > 1 && record.reach() > self.width
-            || column + 1 >= self.width && self.width > 1
-            || url.text.contains(['?', '@']);
+        let has_spare_cell = record.reach() > self.width || column + 1 >= self.width;
+        let may_be_its_rest = has_spare_cell && self.width > 1 || url.text.contains(['?', '@']);
         let is_cut = match is_long {
-            true => goes_on || has_spare_cell && !next.contains(char::is_whitespace),
+            true => goes_on || may_be_its_rest && !next.contains(char::is_whitespace),
             false => goes_on && self.is_ragged,
         };
         is_cut.then(|| {

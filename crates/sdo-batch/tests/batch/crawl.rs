@@ -248,3 +248,13 @@ fn paging_passes_a_back_arrow_and_stops_in_spite_of_a_sorting_link() {
     // The start, which is also page 1, and pages 1 to 5.
     assert_eq!(run(&shop, crawl, &format!("{SITE}/list")).credits, 6);
 }
+
+#[test]
+fn a_crawl_needs_a_cap_which_the_store_may_remember() {
+    let shop = Shop::new(site(&[("/", "/a")]));
+    let bare = |engine| Crawl::new(Batch::on(engine)).prepare([SITE], shop.store());
+    assert!(bare(shop.engine()).is_err() && !shop.store().exists());
+    run(&shop, capped(shop.engine()), SITE);
+    assert!(bare(shop.engine()).unwrap().run().unwrap().is_complete());
+    assert!(bare(shop.engine().max_credits(None)).is_err());
+}

@@ -136,7 +136,8 @@ fn advice(summary: &Summary) -> Vec<(State, String)> {
             "pages in the queue count against the cap at their worst, so collect them first".into()
         }
         Some(Halt::Budget(_)) => format!(
-            "raise --max-credits, which covers earlier runs too: {} credits count against it",
+            "raise --max-credits, which covers earlier runs too: {} credits count against it; \
+             keep the other flags as they are",
             summary.plan.spent.saturating_add(summary.credits)
         ),
         Some(Halt::MaxPages(_)) => "raise --max-pages".into(),
@@ -152,7 +153,8 @@ fn advice(summary: &Summary) -> Vec<(State, String)> {
     let climb = if summary.sites.is_empty() {
         "; with --auto, by the route that each site needs"
     } else {
-        ""
+        ". That helps only if a route is untried or the site has changed, so check their URLs and \
+         --expect first"
     };
     let is_too_large =
         summary.causes.iter().any(|cause| cause.error.contains("`max_response_bytes`"));

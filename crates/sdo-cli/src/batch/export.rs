@@ -62,6 +62,12 @@ impl Command {
         };
         let gaps = export.write(format, stdout)?;
         warn_of_nulls(&gaps.coverage, "every page");
+        if self.changed {
+            console::say(format_args!(
+                "changed: {}; a row with no earlier good page, or whose last fetch failed, is left out",
+                super::account::count(gaps.rows, "row")
+            ));
+        }
         if gaps.unreadable > 0 {
             let count = gaps.unreadable;
             console::say(format_args!(

@@ -9,7 +9,7 @@ use sdo_batch::{Batch, Engine, Forecast, Layout, OnDifference, Plan, Progress, S
 use super::account;
 use crate::context::{Context, Global};
 use crate::engine::{EngineFlags, PaceFlags};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::interrupt::Interrupt;
 use crate::options::PageFlags;
 use crate::{console, open_files, output};
@@ -47,6 +47,7 @@ pub(crate) struct RunFlags {
 pub(super) struct Session {
     pub(super) interrupt: Interrupt,
     began: Instant,
+    store: PathBuf,
     /// It holds the sandbox.
     _context: Context,
 }
@@ -57,6 +58,7 @@ impl RunFlags {
         global: &Global,
         adjust: impl FnOnce(Engine, &Context) -> Outcome<Engine>,
     ) -> Outcome<(Session, Batch)> {
+        self.refuse_a_tables_name()?;
         let (interrupt, began) = (Interrupt::listen()?, Instant::now());
         open_files::raise_limit();
         let mut context = Context::without_demo_jobs(global)?;
@@ -72,7 +74,19 @@ impl RunFlags {
             .options(self.page.scrape(&self.engine.via.0)?)
             .retry_failed(self.retry_failed)
             .on_difference(on_difference);
-        Ok((Session { interrupt, began, _context: context }, batch))
+        Ok((Session { interrupt, began, store: self.out.clone(), _context: context }, batch))
+    }
+
+    fn refuse_a_tables_name(&self) -> Outcome {
+        let extension = self.out.extension().unwrap_or_default();
+        let tables = ["csv", "tsv", "json", "jsonl", "xlsx"];
+        if self.out.exists() || !tables.iter().any(|it| extension.eq_ignore_ascii_case(it)) {
+            return Ok(());
+        }
+        Err(Failure::mistake(
+            "--out names the SQLite file that keeps the pages, such as run.db; for a table, then run \
+             sdo export run.db --format csv > FILE",
+        ))
     }
 }
 
@@ -101,7 +115,15 @@ impl Session {
         let bar = progress_bar();
         let summary = run(&mut |progress| show(&bar, progress));
         drop(bar);
-        account::close(&summary?, self.began.elapsed(), self.interrupt.stop.is_stopped())
+        let summary = summary?;
+        account::close(&summary, self.began.elapsed(), self.interrupt.stop.is_stopped())?;
+        if summary.rows.done > 0 {
+            let store = self.store.display();
+            console::say(format_args!(
+                "next: sdo export {store}, with --product, --article or --select"
+            ));
+        }
+        Ok(())
     }
 }
 

@@ -45,3 +45,9 @@ fn markdown_keeps_blocks_and_cells_apart() {
         assert!(markdown.contains("5 litres") && !markdown.contains("25"), "{markdown}");
     }
 }
+
+#[test]
+fn a_markdown_link_can_be_fetched_as_it_is_written() {
+    let markdown = value(&page("<a href='/?a=1&amp;b=2' title>More</a>"), "@markdown");
+    assert_eq!(markdown.unwrap(), "[More](https://shop.example/?a=1&b=2)");
+}

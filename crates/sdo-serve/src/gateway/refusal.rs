@@ -90,6 +90,11 @@ impl Refusal {
                 json_response(status, "application/problem+json", &body)
             }
         };
+        // The first steps of a climb may have been paid for. With a cost, Scrape.do's clients take
+        // any reply for a page, so it has a header of its own.
+        if let Some(&Billing::Yes(credits)) = error.as_ref().and_then(Error::detail) {
+            response.headers_mut().insert("sdo-credits-spent", credits.into());
+        }
         if let Some(cost) = vendor.dialect().cost.filter(|_| cause == Cause::NoPage) {
             response.headers_mut().insert(cost, 0.into());
         }
@@ -111,7 +116,8 @@ impl From<Error> for Refusal {
             ErrorKind::Config(_) | ErrorKind::Api(Validation) => (Cause::BadRequest, ""),
             ErrorKind::Budget => (
                 Cause::OutOfCredits,
-                "no credits are left under the cap of sdo serve, which is not your plan's limit: ",
+                "no credits are left under the cap of sdo serve, which is not your plan's limit; \
+                 start it again with a higher --max-credits: ",
             ),
             ErrorKind::Api(InsufficientCredits) => {
                 (Cause::OutOfCredits, "the credits of the account behind sdo serve are spent: ")
