@@ -15,6 +15,7 @@ use tokio::time::{Instant, Sleep};
 pub(crate) struct Progress(Arc<Mutex<Option<Instant>>>);
 
 impl Progress {
+    #[cfg(feature = "reqwest")]
     pub(crate) fn note(&self) {
         *self.lock() = Some(Instant::now());
     }
