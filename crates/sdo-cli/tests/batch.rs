@@ -127,6 +127,8 @@ fn after_a_kill_only_the_calls_in_flight_are_uncertain_and_none_is_sent_again_un
 #[cfg(unix)]
 #[test]
 fn ctrl_c_stores_the_calls_in_flight_and_starts_no_more() {
+    // Under `nohup` a child would go on ignoring the signal. One that is caught here is reset there.
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::default()).unwrap();
     for name in ["INT", "TERM", "HUP"] {
         let (desk, child) = with_calls_in_flight(|_, child| signal(child, name));
         ends(child, 130, "14 done, 0 failed, 0 uncertain, 16 pending");
