@@ -38,6 +38,8 @@ fn a_password_is_not_taken_for_a_scheme() {
     assert_eq!(redact_url("https://ann:pass://word@a.example"), "https://***@a.example");
     assert_eq!(redact_url("http:/ann:pass://word@a.example"), "***@a.example");
     assert_eq!(redact_url("ann:pass://word@a.example"), "***@a.example");
+    assert_eq!(redact_url("ann:pass]/word@a.example"), "***@a.example");
+    assert_eq!(redact_url("ann:pa.ss:80/word@a.example"), "***@a.example");
 }
 
 #[test]

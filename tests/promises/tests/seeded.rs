@@ -115,3 +115,9 @@ fn flows() {
     ];
     holds(sdo_promises::flows, 600, &states);
 }
+
+/// Rows wait for a word on the token, and a busy site then ends the service's spell of trouble.
+#[test]
+fn parked_rows_are_not_forgotten() {
+    sdo_promises::schedule(&mut Input::new(include_bytes!("inputs/parked_rows.bin")));
+}

@@ -34,6 +34,10 @@ impl Scheduler {
                 self.judge_service(place, now);
             }
         }
+        // The spell that parked them may have ended for another cause, such as a busy site.
+        if !self.is_checking && self.services.iter().all(|it| it.last_trouble().is_none()) {
+            self.unpark();
+        }
         while self.commands.is_empty() && !self.is_short_of_credits {
             let (task, next) = self.waiting.find(|task| self.next_move(task, now))?;
             let site = task.climb.site().to_owned();

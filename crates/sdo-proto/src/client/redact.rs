@@ -84,10 +84,10 @@ fn without_userinfo(url: &str) -> String {
 
 /// Whether `text` is a host and perhaps a port, and not a user name and the start of a password.
 fn is_address(text: &str) -> bool {
+    let is_ipv6 = |host: &str| host.starts_with('[') && host.ends_with(']');
+    let is_name = |host: &str| !host.contains(':') && (host.contains('.') || host == "localhost");
     match text.rsplit_once(':') {
-        Some((host, port)) if !text.ends_with(']') => {
-            is_digits(port) && (host.contains(['.', ']']) || host == "localhost")
-        }
+        Some((host, port)) if !is_ipv6(text) => is_digits(port) && (is_name(host) || is_ipv6(host)),
         _ => !text.is_empty(),
     }
 }
