@@ -63,6 +63,7 @@ fn an_at_sign_after_the_host_is_no_password() {
         ("http://[::1]/@ann", None),
         ("https://ann:pw@blog.example/@ann", Some("https://***@blog.example/@ann")),
         ("https://ann:12/pw@blog.example/", Some("https://***@blog.example/")),
+        ("https://ann:p@w.o/d@blog.example/", Some("https://***@blog.example/")),
         ("https://ann:p@w/d@blog.example/", Some("https://***@blog.example/")),
         (
             "https://a.example/?u=ftp://ann:pw@b.example",

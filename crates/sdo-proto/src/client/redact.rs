@@ -61,9 +61,14 @@ fn without_userinfo(url: &str) -> String {
     let start = if url[scheme..].starts_with("://") { scheme + 3 } else { 0 };
     let (mut masked, mut rest) = (url[..start].to_owned(), &url[start..]);
     loop {
-        let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
+        let authority = before_path(rest);
+        let is_domain = |text: &str| is_address(text) && text.contains('.');
         let is_clear = match authority.rsplit_once('@') {
-            Some((_, address)) => is_address(address) && address.contains('.'),
+            // A password may also hold what looks like a host, with the real one still to come.
+            Some((_, address)) => {
+                let later = rest[authority.len()..].rsplit_once('@');
+                is_domain(address) && !later.is_some_and(|(_, end)| is_domain(before_path(end)))
+            }
             None => is_address(authority),
         };
         // A password may hold a slash. So without a clear host, all that may be userinfo goes.
@@ -80,6 +85,10 @@ fn without_userinfo(url: &str) -> String {
             _ => return masked + rest,
         }
     }
+}
+
+fn before_path(text: &str) -> &str {
+    text.split(['/', '?', '#']).next().unwrap_or(text)
 }
 
 /// Whether `text` is a host and perhaps a port, and not a user name and the start of a password.
