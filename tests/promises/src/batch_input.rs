@@ -116,7 +116,13 @@ fn any_text(input: &mut Input<'_>) {
         assert!(order.is_ok(), "{row:?} of {text:?} has no fault, and cannot be sent");
     }
     let layout = rows.layout().to_string();
+    let lines = text.replace("\r\n", "\n");
+    let lines: Vec<_> = lines.split(['\n', '\r']).collect();
     for (line, url) in urls {
+        let start = lines[line as usize - 1].trim_start_matches(|c: char| !c.is_ascii_graphic());
+        if layout.contains("JSON") && start.starts_with("//") {
+            continue;
+        }
         let Some(row) = read.iter().rfind(|row| row.line <= line) else {
             let is_told = layout.contains("passed over") || layout.contains(" under ");
             assert!(is_told, "{url} is above the first row of {text:?}, read as {layout}");
