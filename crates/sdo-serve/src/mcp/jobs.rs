@@ -39,7 +39,7 @@ pub(super) fn result(toolbox: &Toolbox, given: arguments::Task) -> Result<Reply>
     let reply = Reply { is_error: !task.state.is_success(), ..reply };
     Ok(match reply.is_error && task.content.is_empty() {
         true => reply.quoting(task.error_message),
-        false => view.show(reply, &task.page()?, &task.url),
+        false => view.show(reply, &task.page()?),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sdo_batch::{Ask, Fetched, Reuse};
-use sdo_extract::{Document, Fields};
+use sdo_proto::html::Fields;
 use sdo_proto::{Error, ErrorKind, Page, Result, Scrape};
 use serde_json::Value;
 
@@ -67,7 +67,7 @@ fn look(toolbox: &Toolbox, ask: Ask, fresh: Option<bool>, view: &View) -> Result
             reply = reply.fact("note", "with `auto`, dearer routes are tried");
         }
     }
-    Ok(view.show(reply, &page, &ask.scrape.url))
+    Ok(view.show(reply, &page))
 }
 
 fn fetch(toolbox: &Toolbox, ask: &Ask, is_fresh: bool, offset: Option<usize>) -> Result<Fetched> {
@@ -105,9 +105,9 @@ impl View {
         Ok(View { fields, offset })
     }
 
-    pub(super) fn show(&self, reply: Reply, page: &Page, url: &str) -> Reply {
+    pub(super) fn show(&self, reply: Reply, page: &Page) -> Reply {
         if !self.fields.is_empty() {
-            return match self.record(page, url) {
+            return match self.record(page) {
                 Ok(json) => reply.quoting(json).starting_at(self.offset),
                 Err(why) => Reply { is_error: true, ..reply }
                     .fact("error", "the fields cannot be read, but the page can")
@@ -130,12 +130,8 @@ impl View {
             .quoting(media_type.to_owned())
     }
 
-    fn record(&self, page: &Page, url: &str) -> Result<String, String> {
-        let (inner, final_url) = (page.document(), page.final_url());
-        let base = final_url.as_deref().unwrap_or(url);
-        let records = Document::new(inner.bytes(), inner.content_type().as_deref(), Some(base))
-            .and_then(|document| self.fields.records(&document))
-            .map_err(|why| why.to_string())?;
+    fn record(&self, page: &Page) -> Result<String, String> {
+        let records = page.fields(&self.fields).map_err(|why| why.to_string())?;
         serde_json::to_string(&records.first()).map_err(|why| why.to_string())
     }
 }

@@ -118,3 +118,18 @@ fn a_cancelled_call_is_stored_before_the_server_ends() {
         assert_eq!((told.fact("status"), told.credits()), ("200", (0, 10)));
     }
 }
+
+#[test]
+fn fields_of_a_fresh_page_and_of_a_task_are_decoded_and_resolved_alike() {
+    let html = "<meta charset=iso-8859-1><a href=/mug>Th\u{e9}</a>";
+    let page = Reply::new(200).header("Content-Type", "text/html").body(html);
+    let sandbox = Sandbox::builder().page(URL, page).job_polls(0).start().unwrap();
+    let mut agent = Agent::new(&sandbox, 1000, None);
+    let fresh = agent.call("scrape", json!({"url": URL, "select": {"link": "a@abs:href"}}));
+    assert_eq!(fresh.json()["link"], "https://shop.example/mug");
+    let job = agent.call("async_job_create", json!({"targets": [URL]})).json();
+    let select = json!({"link": "a@abs:href", "text": "a"});
+    let task = json!({"jobId": job["JobID"], "taskId": job["TaskIDs"][0], "select": select});
+    let fields = agent.call("async_task_result", task).json();
+    assert_eq!(fields, json!({"link": "https://shop.example/mug", "text": "Th\u{e9}"}));
+}
