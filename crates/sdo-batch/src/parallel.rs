@@ -14,7 +14,7 @@ pub(crate) fn map_in_order<In: Send, Out: Send, E>(
     mut finish: impl FnMut(Out) -> Result<(), E>,
 ) -> Result<(), E> {
     // Once glibc has freed a block this large, it keeps smaller ones. Otherwise it gives each large
-    // page's memory back to the system, which costs a tenth of an export.
+    // page's memory back to the system, and an export spends its time on page faults.
     drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let (jobs, queue) = mpsc::channel::<(In, SyncSender<Out>)>();

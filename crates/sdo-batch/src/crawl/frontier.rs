@@ -12,7 +12,8 @@ const ROLES: [Role; 5] = [Role::Start, Role::Found, Role::Next, Role::Entry, Rol
 
 /// `waiting` has the places whose page, or whose host's `robots.txt`, is a target being fetched.
 /// `unread` has those whose page is in the store, and `bought` the URL under which each stored page
-/// is known. `covered` has where redirects have led. `listed` has what each chain of paging has listed, and on which page first.
+/// is known. `covered` has where redirects have led. `listed` has what each chain of paging has
+/// listed, and on which page first.
 const TABLES: &str = "
     CREATE TEMP TABLE frontier (place INTEGER PRIMARY KEY, name INTEGER UNIQUE, url, role, depth,
         parent, chain, target);

@@ -138,19 +138,19 @@ impl Crawl {
             self.bounds.max_new_pages = Some(MOST_FILES_UNASKED);
         }
         let is_free = self.batch.engine.services.named(Dialect::DIRECT.service).is_some();
-        let needs_cap = self.bounds.max_pages.is_none() && !self.bounds.lists_only;
+        let is_unbounded = !has_cap && self.bounds.max_pages.is_none() && !self.bounds.lists_only;
         let endless = || {
             Error::Input(
                 "a site may have no end, so a crawl needs `max_credits` or `max_pages`".into(),
             )
         };
-        if needs_cap && !has_cap && !store.as_ref().exists() {
+        if is_unbounded && !store.as_ref().exists() {
             return Err(endless());
         }
         let (mut prepared, walk) = self.plan(starts, store.as_ref())?;
         // The store may remember a cap, but no cap on credits ends a crawl that is free.
         let remembers_cap = prepared.limits.cap.is_some() && !is_free;
-        if needs_cap && !has_cap && !remembers_cap {
+        if is_unbounded && !remembers_cap {
             return Err(endless());
         }
         // How many more will be found is not known.

@@ -26,7 +26,7 @@ pub(super) type Chore = Box<dyn FnOnce(&mut Budget, &mut Store) -> Box<dyn FnOnc
 /// A job is refused if it might not fit: on a site whose price is not known, that is at the most
 /// that any site costs. It is counted in the store at that before it is sent, and each task's share
 /// is replaced by its cost when its result is read. As with pages, a lone task needs only its list
-/// price to fit, and then nothing follows it until its result is read.
+/// price to fit, though it too counts at that most.
 pub struct CappedJobs {
     jobs: Jobs<Blocking>,
     inbox: Arc<Inbox>,

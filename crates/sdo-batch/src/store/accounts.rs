@@ -4,7 +4,7 @@ use rusqlite::{Connection, OptionalExtension};
 use sdo_proto::machine::Time;
 use sdo_proto::route::Learnt;
 
-use super::{Store, millis, signed, time};
+use super::{Store, millis, setting, signed, time};
 use crate::schedule::Entry;
 use crate::{Error, Result};
 
@@ -147,9 +147,7 @@ impl Store {
 
 /// What has gone to jobs whose pages are not in the store.
 pub(crate) fn job_credits(db: &Connection, sandbox: bool) -> Result<u64> {
-    let select = "SELECT value FROM settings WHERE name = ?";
-    let credits = db.query_row(select, [job_setting(sandbox)], |row| row.get(0)).optional()?;
-    Ok(credits.map_or(0, i64::unsigned_abs))
+    Ok(setting(db, job_setting(sandbox))?.map_or(0, i64::unsigned_abs))
 }
 
 fn job_setting(sandbox: bool) -> &'static str {

@@ -198,8 +198,7 @@ impl Store {
     }
 
     pub(crate) fn setting<T: FromSql>(&self, name: &str) -> Result<Option<T>> {
-        let select = "SELECT value FROM settings WHERE name = ?";
-        Ok(self.db.query_row(select, [name], |row| row.get(0)).optional()?.flatten())
+        setting(&self.db, name)
     }
 
     pub(crate) fn set(&self, name: &str, value: impl ToSql) -> Result<()> {
@@ -212,6 +211,11 @@ impl Store {
         let now: i64 = self.db.pragma_query_value(None, "page_count", |row| row.get(0)).unwrap();
         self.db.pragma_update(None, "max_page_count", now + pages).unwrap();
     }
+}
+
+fn setting<T: FromSql>(db: &Connection, name: &str) -> Result<Option<T>> {
+    let select = "SELECT value FROM settings WHERE name = ?";
+    Ok(db.query_row(select, [name], |row| row.get(0)).optional()?.flatten())
 }
 
 impl Drop for Store {
